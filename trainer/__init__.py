@@ -1,0 +1,1 @@
+"""The background process that turns stored records into checkpoints."""

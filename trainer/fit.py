@@ -1,0 +1,31 @@
+"""What either detector hands back to be calibrated, judged and published."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from models.arrays import Floats, Indices
+
+State = TypeVar("State")
+
+# Called with the share of the work that is done, from 0 to 1.
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class Fit(Generic[State]):
+    """A trained detector. Every score here is raw: higher is more anomalous, on any scale."""
+
+    graph: bytes
+    """The ONNX model."""
+    state: State
+    """Whatever else the scorer needs; it goes into the manifest as JSON."""
+    held_out: Floats
+    """Each training row's score as if it were fresh: labeled anomalies are scored out of fold.
+    NaN where there is none."""
+    usual: Floats
+    """A sample of the scores that fresh usual records get."""
+    threshold: float
+    """Where the default verdict turns to "anomaly"."""
+    review: Indices
+    """The unlabeled rows most worth a look, best first."""
