@@ -1,0 +1,56 @@
+"""Bagged extra trees: labeled anomalies against small random draws of the unlabeled pool.
+
+A small draw seldom holds one of the pool's hidden anomalies, so these hardly mislead the vote.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import onnx
+import sklearn
+from sklearn.tree import ExtraTreeRegressor
+
+from models.arrays import Floats, Indices
+from trainer.companions.forest import Tree, forest_graph
+
+# The rows that one tree takes as anomalous, and those that it takes as usual.
+Bag = tuple[Indices, Indices]
+
+
+def draw_usual(pool: Indices, anomalies: int, rng: np.random.Generator) -> Indices:
+    """The rows of `pool` that one tree sets against this many anomalies."""
+    size = max(1, min(len(pool) // 4, max(64, 3 * anomalies)))
+    return rng.choice(pool, size, replace=False)
+
+
+class BaggedTrees:
+    """One fully grown extra tree per bag. The score is the share that vote "anomaly"."""
+
+    def __init__(
+        self,
+        features: Floats,
+        bags: Iterable[Bag],
+        rng: np.random.Generator,
+        max_features: float = 0.5,
+    ) -> None:
+        random_state = np.random.RandomState(rng.integers(2**32))
+        self._trees = []
+        # The trees are so small that checking their arguments would be most of the work.
+        with sklearn.config_context(skip_parameter_validation=True):
+            for anomalous, usual in bags:
+                rows = features[np.concatenate([anomalous, usual])].astype(np.float32, copy=False)
+                target = np.repeat([1.0, 0.0], [len(anomalous), len(usual)])
+                tree = ExtraTreeRegressor(max_features=max_features, random_state=random_state)
+                self._trees.append(tree.fit(rows, target, check_input=False))
+
+    def votes(self, features: Floats) -> Floats:
+        """[trees, rows]. Average the trees that never saw a row to score it out of fold."""
+        rows = np.ascontiguousarray(features, dtype=np.float32)
+        return np.stack([tree.tree_.predict(rows).ravel() for tree in self._trees])
+
+    def graph(self) -> onnx.ModelProto:
+        """[rows, columns] -> the mean vote, [rows, 1]."""
+        share = 1 / len(self._trees)
+        return forest_graph(
+            [Tree.from_sklearn(tree, share * tree.tree_.value.ravel()) for tree in self._trees]
+        )
