@@ -69,7 +69,7 @@ class EnsembleMLP(nn.Module):
 
 def frozen_linear(weight: Tensor, bias: Tensor) -> nn.Linear:
     """The layer `inputs @ weight + bias`."""
-    linear = nn.Linear(*weight.shape, device="meta")
+    linear = nn.Linear(weight.shape[0], weight.shape[1], device="meta")
     linear.weight = nn.Parameter(weight.T.contiguous(), requires_grad=False)
     linear.bias = nn.Parameter(bias.clone(), requires_grad=False)
     return linear

@@ -1,0 +1,35 @@
+"""The tabular detector's hyper-parameters. The bounds keep a job's time and memory in reason."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class DadsOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    agents: int = Field(4, ge=1, le=16, description="Agents whose scores are averaged.")
+    walkers: int = Field(128, ge=8, le=512, description="Records an agent judges in one step.")
+    steps: int = Field(300, ge=10, le=5000, description="Steps, each followed by one update.")
+    episodes: int = Field(3, ge=1, le=50, description="Times that the search starts afresh.")
+    batch_size: int = Field(128, ge=16, le=512, description="Transitions in one update.")
+    hidden_units: int = Field(32, ge=4, le=128, description="Width of both hidden layers.")
+    learning_rate: float = Field(0.003, gt=0, le=0.1, description="Adam's step size.")
+    discount: float = Field(0.5, ge=0, le=0.99, description="Weight of later rewards.")
+    entropy_weight: float = Field(0.1, gt=0, le=2, description="SAC's temperature.")
+    target_rate: float = Field(0.2, gt=0, le=1, description="How fast target critics follow.")
+
+    score_threshold: float = Field(
+        0.7, ge=0.05, le=0.95, description="An action above this flags the record in training."
+    )
+    random_sampling: float = Field(
+        0.7, ge=0.1, le=1, description="Chance that the next record is random, not by distance."
+    )
+    candidates: int = Field(10, ge=2, le=32, description="Records that distance sampling weighs.")
+    confidence_threshold: int = Field(
+        3, ge=1, le=20, description="Flags in a row that make an unlabeled record an anomaly."
+    )
+    label_reward: float = Field(1.0, gt=0, le=20, description="For judging a known record rightly.")
+    search_reward: float = Field(
+        5.0, ge=0, le=20, description="For a find, times its Isolation Forest score."
+    )
+    usual_reward: float = Field(0.5, ge=0, le=20, description="For passing a random record.")
+    search: bool = Field(True, description="Look for more anomalies among the unlabeled records.")

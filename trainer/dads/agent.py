@@ -1,0 +1,81 @@
+"""Soft actor-critic, for several agents in one set of batched networks.
+
+An action is `sigmoid(z)` with Gaussian `z`. The environment only asks whether it is above the score
+threshold, so a critic needs two outputs (pass, flag), and their expectation has a closed form.
+"""
+
+import copy
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from models.dads_options import DadsOptions
+from trainer.networks import EnsembleMLP
+from trainer.replay import Transitions
+
+_LOG_STD_RANGE = (-3.0, 1.0)
+
+
+class SoftActorCritic:
+    def __init__(
+        self, features: Tensor, agents: int, options: DadsOptions, generator: torch.Generator
+    ) -> None:
+        self._features, self._options, self._generator = features, options, generator
+        self._flag_from = math.log(options.score_threshold / (1 - options.score_threshold))
+        sizes = [features.shape[1], options.hidden_units, options.hidden_units, 2]
+        self.actor = EnsembleMLP(agents, sizes, generator)
+        self._critics = EnsembleMLP(2 * agents, sizes, generator)
+        self._targets = copy.deepcopy(self._critics).requires_grad_(False)
+        self._optimizer = torch.optim.Adam(
+            [*self.actor.parameters(), *self._critics.parameters()],
+            options.learning_rate,
+            fused=True,
+        )
+
+    @torch.no_grad()
+    def flags(self, states: Tensor) -> Tensor:
+        """Samples an action for each of [agents, walkers] states: is it above the threshold?"""
+        mean, log_std = self._gaussian(self._observe(states))
+        return self._sample(mean, log_std) > self._flag_from
+
+    def update(self, batch: Transitions) -> None:
+        seen, seen_next = self._observe(batch.state), self._observe(batch.next_state)
+        with torch.no_grad():
+            later = self._soft_value(seen_next, _twins(self._targets, seen_next).amin(dim=0))
+            target = batch.reward + self._options.discount * later
+
+        values = _twins(self._critics, seen)
+        taken = torch.where(batch.action, values[..., 1], values[..., 0])
+        critic_loss = (taken - target).square().mean()
+        actor_loss = -self._soft_value(seen, values.detach().amin(dim=0)).mean()
+
+        self._optimizer.zero_grad()
+        (critic_loss + actor_loss).backward()
+        self._optimizer.step()
+        self._targets.follow(self._critics, self._options.target_rate)
+
+    def _soft_value(self, seen: Tensor, values: Tensor) -> Tensor:
+        """The policy's expected action value plus its weighted entropy."""
+        mean, log_std = self._gaussian(seen)
+        chance_of_flag = torch.special.ndtr((mean - self._flag_from) / log_std.exp())
+        z = self._sample(mean, log_std)
+        entropy = log_std + z - 2 * functional.softplus(z)
+        expected = torch.lerp(values[..., 0], values[..., 1], chance_of_flag)
+        return expected + self._options.entropy_weight * entropy
+
+    def _observe(self, states: Tensor) -> Tensor:
+        return functional.embedding(states, self._features)
+
+    def _gaussian(self, seen: Tensor) -> tuple[Tensor, Tensor]:
+        mean, log_std = self.actor(seen).unbind(dim=-1)
+        return mean, log_std.clamp(*_LOG_STD_RANGE)
+
+    def _sample(self, mean: Tensor, log_std: Tensor) -> Tensor:
+        return mean + log_std.exp() * torch.randn(mean.shape, generator=self._generator)
+
+
+def _twins(critics: EnsembleMLP, seen: Tensor) -> Tensor:
+    """[agents, rows, features] -> [2 critics, agents, rows, 2 actions]."""
+    return critics(seen.repeat(2, 1, 1)).unflatten(0, (2, -1))
