@@ -1,1 +1,1 @@
-"""Alembic revisions, applied at start."""
+"""Alembic revisions, shipped in the wheel and applied at start."""

@@ -1,0 +1,1 @@
+"""The `anomalyd` command. Heavy imports wait until a command needs them."""

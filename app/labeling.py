@@ -1,0 +1,104 @@
+"""Check labels against what a detector holds, and add them to its log."""
+
+import time
+from typing import Literal, Self
+
+import polars as pl
+import sqlalchemy as sa
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from app.service import POLL_SECONDS, Service
+from app.spans import Key, Stamp, read_names, read_spans
+from models.errors import BadInput, listed, quoted
+from models.labels import LABEL_VALUES, LabelName
+from store import audit, catalog, detectors, flagged, history, labels
+from store.detectors import Detector
+
+_ADVICE = "To add anomalies that are not stored yet, upload them to the detector's anomalies."
+_IDS_PER_QUERY = 10_000
+
+
+class LabelIn(BaseModel):
+    """A `record_id`; or for series, `start` and `end`, both included."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    record_id: Key | None = None
+    series: Key | Literal[""] | None = None
+    start: Stamp | None = None
+    end: Stamp | None = None
+    label: LabelName | None = Field(description="Null clears the label.")
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if (self.record_id is None) == (self.start is None or self.end is None):
+            raise ValueError("give either record_id, or start and end")
+        return self
+
+
+def apply_labels(service: Service, name: str, given: list[LabelIn], author: str) -> None:
+    with service.database.read() as connection:
+        detector = detectors.get(connection, name)
+    if any((each.record_id is None) != detector.is_series for each in given):
+        raise BadInput("Label a series by start and end, and a table by record_id.")
+    targets = (
+        _ranges(service, detector, given)
+        if detector.is_series
+        else _records(service, detector, given)
+    )
+    with service.database.write() as connection:
+        add(
+            connection,
+            detector,
+            targets.with_columns(label=pl.Series([LABEL_VALUES[each.label] for each in given])),
+            author,
+        )
+
+
+def add(connection: sa.Connection, detector: Detector, rows: pl.DataFrame, author: str) -> None:
+    # Under the lock, label ids rise in the order of their commits, so a job can tell what it saw.
+    detectors.get(connection, detector.id, lock=True)
+    labels.add(connection, detector.id, rows, author)
+    audit.record(connection, detector.id, author, "labels.changed", {"labels": len(rows)})
+
+
+def _ranges(service: Service, detector: Detector, given: list[LabelIn]) -> pl.DataFrame:
+    if detector.settings.series_column and any(each.series is None for each in given):
+        raise BadInput("The detector has a series_column, so each label needs its series.")
+    names = read_names([each.series if detector.settings.series_column else None for each in given])
+    spans = read_spans(detector, [(each.start, each.end) for each in given])
+    targets = [(series, *span) for series, span in zip(names, spans, strict=True)]
+    with service.database.read() as connection:
+        found = history.has_points(connection, detector, targets)
+    if not all(found):
+        miss = given[found.index(False)]
+        of_series = f" of the series {quoted(miss.series)}" if miss.series else ""
+        raise BadInput(
+            f"No point{of_series} lies from {quoted(miss.start)} to {quoted(miss.end)}. {_ADVICE}"
+        )
+    return pl.DataFrame(targets, ["series", "start", "end"], orient="row")
+
+
+def _records(service: Service, detector: Detector, given: list[LabelIn]) -> pl.DataFrame:
+    ids = pl.Series("record_id", read_names([each.record_id for each in given]))
+    with service.database.read() as connection:
+        stored = catalog.uploaded(connection, detector)["record_id"]
+    unknown = sorted(set(ids) - set(stored.filter(stored.is_in(ids.implode()))))
+    # A record flagged a moment ago may still be in this or another process's buffer.
+    for pause in (0, 3 * POLL_SECONDS):
+        if unknown:
+            time.sleep(pause)
+            service.flagged.write()
+            unknown = _not_flagged(service, detector, unknown)
+    if unknown:
+        raise BadInput(f"No record has the id {listed(unknown)}. {_ADVICE}")
+    return ids.to_frame()
+
+
+def _not_flagged(service: Service, detector: Detector, ids: list[str]) -> list[str]:
+    with service.database.read() as connection:
+        parts = (
+            ids[start : start + _IDS_PER_QUERY] for start in range(0, len(ids), _IDS_PER_QUERY)
+        )
+        found = set().union(*(flagged.existing(connection, detector.id, part) for part in parts))
+    return [each for each in ids if each not in found]

@@ -1,0 +1,1 @@
+"""A request body becomes a table of cells, as received. `models` does the typing."""

@@ -1,0 +1,137 @@
+"""CSV and TSV. Every cell is read as text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from clevercsv import Detector
+from pyarrow import csv as arrow_csv
+
+from app.readers.layout import ROWS_TO_LOOK_AT, find_header, refuse_totals_row
+from app.readers.source import CHUNK_BYTES, Source, chunks_of, column_names
+from models.cells.table import Table
+from models.errors import BadInput
+
+_SEPARATORS = ",;\t|"
+_HEAD_BYTES = 4 << 20
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+def read(source: Source) -> Table:
+    with SpooledTemporaryFile(_HEAD_BYTES) as file:
+        for text in source.text():
+            file.write(text.encode())
+        file.seek(0)
+        head = io.StringIO(file.read(_HEAD_BYTES).decode(errors="ignore"), newline="")
+        lines = list(islice(head, ROWS_TO_LOOK_AT))
+        separator = _separator(lines)
+        rows, line_ends = _first_rows(lines, separator)
+        index, notices = find_header(rows)
+        # A separator at the end of each data row, but not of the header, adds an unnamed column.
+        widths = Counter(len(row) for row in rows[index + 1 :] if any(row)).most_common(1)
+        spare = widths[0][0] - len(rows[index]) if widths else 0
+        unnamed = spare if all(not any(row[len(rows[index]) :]) for row in rows[index:]) else 0
+        names = column_names(rows[index] + [""] * unnamed)
+        file.seek(len("".join(lines[: line_ends[index]]).encode()))
+        padded = any(f'{separator} "' in line for line in lines)
+        chunks = chunks_of(_parts(file, names, separator, padded=padded))
+    table = Table(chunks, separator=separator, notices=notices)
+    refuse_totals_row(table)
+    return table
+
+
+def _separator(lines: list[str]) -> str:
+    if lines and "\0" in lines[0]:
+        raise BadInput("The body is not text. If it is UTF-16, name it: ?charset=utf-16le.")
+    if lines and (stated := re.fullmatch(r"sep=([,;\t|])\s*", lines[0])):
+        return stated[1]
+    bare = [_QUOTED.sub("", line) for line in lines if line.strip()]
+    seen = [each for each in _SEPARATORS if sum(each in line for line in bare) >= len(bare) / 2]
+    if len(seen) < 2:
+        return seen[0] if seen else ","
+    sample = "".join(lines[: max(3, 20_000 // len(lines[-1]))])
+    dialect = Detector().detect(sample, delimiters=seen)
+    if dialect is None or dialect.delimiter not in seen:
+        # Commas inside cells are common, so where two separators fit, the other one is meant.
+        return seen[1]
+    return dialect.delimiter
+
+
+def _first_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """With the number of the line on which each ends."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        numbered = [(row, reader.line_num) for row in reader]
+    except csv.Error as error:
+        raise BadInput(f"Line {reader.line_num} cannot be read: {error}.") from error
+    if lines and lines[0].startswith("sep="):
+        numbered[0] = [], 1
+    return [row for row, _ in numbered], [line for _, line in numbered]
+
+
+def _parts(
+    file: IO[bytes], names: list[str], separator: str, *, padded: bool
+) -> Iterator[pa.Table]:
+    ragged: list[arrow_csv.InvalidRow] = []
+
+    def on_ragged_row(row: arrow_csv.InvalidRow) -> str:
+        if not row.text.strip(f"{separator} \t\r\n\x1a"):
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    start, end = file.tell(), file.seek(0, io.SEEK_END)
+    file.seek(start)
+    part = pa.table(dict.fromkeys(names, pa.array([], pa.string())))
+    if start == end:
+        yield part
+        return
+    try:
+        for batch in arrow_csv.open_csv(
+            file,
+            arrow_csv.ReadOptions(
+                column_names=names, block_size=min(CHUNK_BYTES, end), use_threads=False
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged_row
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=part.schema, null_values=[""], strings_can_be_null=True
+            ),
+        ):
+            part = _without_blank_rows(pa.table(batch))
+            yield _unpadded(part) if padded else part
+    except pa.ArrowInvalid as error:
+        if not ragged:
+            raise BadInput(f"The CSV cannot be read: {error}. Is a quote left open?") from error
+        row = ragged[0]
+        raise BadInput(
+            f"Row {row.number} has {row.actual_columns} cells, but the header has {len(names)}. "
+            f"Put quotes around cells that hold {separator!r}, and fill or remove short rows."
+        ) from error
+    if part.num_rows and (part[-1][-1].as_py() or "").endswith(("\n", "\r")):
+        file.seek(max(0, end - 8))
+        if not file.read().rstrip().endswith(b'"'):
+            raise BadInput(f"A quote in column {names[-1]!r} is never closed.")
+
+
+def _without_blank_rows(part: pa.Table) -> pa.Table:
+    if not all(column.null_count for column in part.columns):
+        return part
+    filled = part.columns[0].is_valid()
+    for column in part.columns[1:]:
+        filled = pc.or_(filled, column.is_valid())
+    return part.filter(filled)
+
+
+def _unpadded(part: pa.Table) -> pa.Table:
+    """After a space, the parser takes a quote for part of the cell."""
+    columns = [pc.replace_substring_regex(column, r'^ +"(.*)"$', r"\1") for column in part.columns]
+    return pa.table(columns, schema=part.schema)

@@ -1,0 +1,68 @@
+"""JSON and JSON Lines."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from app.readers.source import CHUNK_BYTES, Source, chunks_of
+from models.cells.records import frame_of
+from models.cells.table import Chunk, Table
+from models.errors import BadInput
+from models.limits import MAX_NESTING
+
+_SHAPE = 'Send {"records": [{...}]}, or an array of objects.'
+
+
+class _Wrapped(msgspec.Struct):
+    records: list[msgspec.Raw]
+
+
+def read_json(source: Source) -> Table:
+    body = _decode("".join(source.text()), _Wrapped | list[msgspec.Raw], "The body", _SHAPE)
+    return _table(body.records if isinstance(body, _Wrapped) else body)
+
+
+def read_lines(source: Source) -> Table:
+    lines = "".join(source.text()).encode().splitlines()
+    return _table([line for line in lines if line.strip()])
+
+
+def _decode(text: Any, shape: Any, what: str, advice: str) -> Any:
+    try:
+        return msgspec.json.decode(text, type=shape)
+    except RecursionError as error:
+        raise BadInput(f"{what} is nested over {MAX_NESTING} levels deep.") from error
+    except ValueError as error:
+        if "malformed" in str(error):
+            advice = "JSON has no NaN or Infinity; send null for a missing value."
+        raise BadInput(f"{what} cannot be read: {error}. {advice}") from error
+
+
+def _table(records: list[Any]) -> Table:
+    """Decoded a slice at a time: Python's objects take ten times the room of their JSON."""
+    absent: dict[str, int] = {}
+    starts: list[int] = []
+
+    def parts() -> Iterator[pa.Table]:
+        step = max(1, CHUNK_BYTES // 4 // max(50, len(records[0])))
+        for start in range(0, len(records), step):
+            numbered = enumerate(records[start : start + step], start + 1)
+            decoded = [
+                _decode(each, dict[str, Any], f"Row {row}", _SHAPE) for row, each in numbered
+            ]
+            frame, lacking = frame_of(decoded)
+            if not frame.width:
+                raise BadInput(f"Row {start + 1} has no columns. {_SHAPE}")
+            for key, row in lacking.items():
+                absent.setdefault(key, start + row)
+            starts.append(start)
+            yield frame.to_arrow()
+
+    chunks: list[Chunk] = chunks_of(parts()) if records else []
+    table = Table(chunks, absent=absent)
+    for start, chunk in zip(starts, chunks, strict=True):
+        for name in set(table.names) - set(chunk.positions):
+            absent[name] = min(absent.get(name, start + 1), start + 1)
+    return table

@@ -1,0 +1,1 @@
+"""Replies that are built without pydantic, for speed or as files."""

@@ -1,0 +1,1 @@
+"""Loaded checkpoints, their hot swap, and the scoring of requests and streams."""

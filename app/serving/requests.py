@@ -1,0 +1,119 @@
+"""One request to `score` or `stream`, from its body to its reply."""
+
+import numpy as np
+from pydantic import Field
+from starlette.responses import Response
+
+from app import metrics
+from app.ingest import examine, write_examined
+from app.readers.body import Body, read_table
+from app.readers.source import TableOptions
+from app.replies.scores import json_reply, tabular_reply
+from app.replies.tables import wanted_format
+from app.service import Service
+from app.serving.scored import Scored
+from app.serving.served import Served
+from app.serving.streaming import store_unscored
+from models.arrays import Flags
+from models.batch import Batch, batch_of, read_batch
+from models.errors import Notice
+from models.features import Features
+
+_BUFFER_FULL = Notice(
+    "not_kept", "Too many flagged records came at once, so some are not kept for review."
+)
+
+
+class StreamOptions(TableOptions):
+    explain: bool = Field(False, description="Add the reasons for each score.")
+    ranked: bool = Field(
+        False, description="For CSV and Arrow: highest score first, with each `row`."
+    )
+
+
+class ScoreOptions(StreamOptions):
+    version: int | None = Field(None, ge=1, lt=2**31, description="The active one by default.")
+
+
+def quick_batch(
+    served: Served, content: bytes, content_type: str, options: TableOptions
+) -> Batch | None:
+    plain = content_type.lower() in ("application/json", "application/json; charset=utf-8")
+    if not plain or options.charset or options.date_format or options.timezone:
+        return None
+    return served.quick_json.read(content)
+
+
+def read_any_batch(service: Service, served: Served, body: Body, options: TableOptions) -> Batch:
+    if "json" in body.content_type and (
+        batch := quick_batch(served, body.content(), body.content_type, options)
+    ):
+        return batch
+    table = read_table(body, options, service.max_body_bytes)
+    table.notation = table.notation.otherwise(served.detector.settings.notation)
+    return read_batch(table, served.columns, served.features)
+
+
+def reply(
+    service: Service, served: Served, scored: Scored, options: StreamOptions, accept: str
+) -> Response:
+    flags = scored.scores >= served.threshold
+    scored.notices += served.notices
+    # Trying another version out is no live traffic.
+    if len(flags) and (served.notices or served.version == served.detector.active_version):
+        _record(service, served, scored, flags)
+    return _encode(scored, served.version, served.threshold, options, accept)
+
+
+def stream_untrained(
+    service: Service, name: str, body: Body, options: StreamOptions, accept: str
+) -> Response:
+    """Before the first version, points settle the schema as an upload would."""
+    table = read_table(body, options, service.max_body_bytes)
+    scored = write_examined(
+        service.database,
+        name,
+        lambda detector: examine(detector, table),
+        lambda connection, seen: store_unscored(
+            connection, seen.detector, batch_of(seen.reader, Features([]))
+        ),
+    )
+    return _encode(scored, None, None, options, accept)
+
+
+def _encode(
+    scored: Scored,
+    version: int | None,
+    threshold: float | None,
+    options: StreamOptions,
+    accept: str,
+) -> Response:
+    if media_type := wanted_format(accept):
+        return tabular_reply(scored, version, threshold, media_type, ranked=options.ranked)
+    return json_reply(scored, version, threshold)
+
+
+def _record(service: Service, served: Served, scored: Scored, flags: Flags) -> None:
+    values = scored.batch.values
+    if scored.repeats is not None:
+        fresh = ~(scored.repeats | np.isnan(scored.scores))
+        values, flags = values[fresh], flags[fresh]
+    alerts = int(np.count_nonzero(flags))
+    metrics.count_scored(served.detector.name, len(flags), alerts)
+    if len(flags):
+        service.drift.observe(served, values, flags, scored.batch.new_categories)
+    if alerts and not scored.batch.points and served.detector.settings.keep_flagged:
+        _keep_flagged(service, served, scored, np.flatnonzero(flags).tolist())
+
+
+def _keep_flagged(service: Service, served: Served, scored: Scored, rows: list[int]) -> None:
+    """Each kept record's result gets an id to label it by."""
+    batch = scored.batch
+    ids = batch.ids = batch.ids or [None] * len(batch.values)
+    names = [ids[row] or served.live_id(batch.values[row]) for row in rows]
+    records = zip(names, scored.scores[rows].tolist(), batch.records(rows), strict=True)
+    kept = service.flagged.add(served.detector.id, list(records))
+    for row, name in zip(rows[:kept], names, strict=False):
+        ids[row] = name
+    if kept < len(rows):
+        scored.notices.append(_BUFFER_FULL)

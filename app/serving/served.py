@@ -1,0 +1,85 @@
+"""A detector as this process serves it. It is replaced whole, never changed."""
+
+import hashlib
+from collections import OrderedDict
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import msgspec
+
+from models.arrays import Floats, Indices
+from models.errors import Notice
+from models.features import Features
+from models.incident import Incident
+from models.model import Model
+from models.quick_json import QuickJson
+from models.reasons import Explainer
+from models.schema import Column, Notation
+from store.detectors import Detector
+
+
+@dataclass(frozen=True)
+class Tail:
+    """The end of a streamed series, good for as long as its revision is the database's."""
+
+    revision: int
+    times: Indices
+    values: Floats
+    incident: Incident | None
+
+
+@dataclass(frozen=True)
+class Served:
+    detector: Detector
+    version: int
+    model: Model
+    notices: list[Notice] = field(default_factory=list)
+    tails: OrderedDict[str, Tail] = field(default_factory=OrderedDict)
+
+    @cached_property
+    def threshold(self) -> float:
+        return self.detector.threshold.resolve(self.model.manifest.thresholds)
+
+    @cached_property
+    def features(self) -> Features:
+        """The version's own, with the settings that apply at once."""
+        optional = {column.name for column in self.detector.columns if column.optional}
+        encodings = [
+            msgspec.structs.replace(
+                each, column=self._current(each.column, each.column.name in optional)
+            )
+            for each in self.model.manifest.features.encodings
+        ]
+        return Features(encodings)
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        keys = [
+            each for each in self.detector.columns if each.role in ("id", "series", "timestamp")
+        ]
+        return [each.column for each in self.features.encodings] + [
+            self._current(each) for each in keys
+        ]
+
+    def _current(self, column: Column, optional: bool = False) -> Column:
+        zone = Notation(timezone=self.detector.settings.timezone)
+        return replace(column, optional=optional, notation=zone.otherwise(column.notation))
+
+    @cached_property
+    def quick_json(self) -> QuickJson:
+        return QuickJson(self.columns, self.features)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.model)
+
+    def live_id(self, values: Floats) -> str:
+        """Names a record that came without an id. The same values get the same name."""
+        return (
+            "live-" + hashlib.blake2b(values.tobytes(), digest_size=8, key=self._coding).hexdigest()
+        )
+
+    @cached_property
+    def _coding(self) -> bytes:
+        meaning = [(each.column.name, each.categories) for each in self.features.encodings]
+        return hashlib.sha256(msgspec.json.encode(meaning)).digest()

@@ -1,0 +1,128 @@
+"""A table of cells as received, held in compressed chunks and read one column at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from models.arrays import Indices
+from models.cells.text import fold_name, unmistakable_text
+from models.errors import Notice
+from models.schema import Notation
+
+# A smaller chunk is unpacked whole, which suits tables of thousands of columns.
+_SMALL_CHUNK_BYTES = 1 << 20
+
+
+class Chunk:
+    """Some rows of a table, as a frame or as the Parquet bytes that the database holds."""
+
+    def __init__(self, rows: pl.DataFrame | bytes) -> None:
+        self._rows = rows
+        self._file = None if isinstance(rows, pl.DataFrame) else pq.ParquetFile(pa.py_buffer(rows))
+
+    @classmethod
+    def packed(cls, rows: pa.Table) -> "Chunk":
+        sink = pa.BufferOutputStream()
+        pq.write_table(
+            rows,
+            sink,
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=False,
+            write_statistics=False,
+        )
+        return cls(sink.getvalue().to_pybytes())
+
+    @property
+    def parquet(self) -> bytes:
+        rows = self._rows
+        return rows if isinstance(rows, bytes) else Chunk.packed(rows.to_arrow()).parquet
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        names = self._file.schema_arrow.names if self._file else self.frame.columns
+        return {name: position for position, name in enumerate(names)}
+
+    @cached_property
+    def height(self) -> int:
+        return self._file.metadata.num_rows if self._file else self.frame.height
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        return self.unpacked()
+
+    def unpacked(self) -> pl.DataFrame:
+        if isinstance(self._rows, pl.DataFrame):
+            return self._rows
+        return pl.DataFrame(pq.ParquetFile(pa.py_buffer(self._rows)).read(use_threads=False))
+
+    def column(self, name: str) -> pl.Series:
+        if name not in self.positions:
+            return pl.repeat(None, self.height, eager=True).alias(name)
+        if self._file is None or len(self._rows) < _SMALL_CHUNK_BYTES:
+            return self.frame.get_column(name)
+        return pl.Series(self._file.reader.read_column(self.positions[name])).alias(name)
+
+
+@dataclass
+class Table:
+    chunks: list[Chunk]
+    notation: Notation = field(default_factory=Notation)
+    """What the request says of how numbers and times are written."""
+    separator: str | None = None
+    absent: dict[str, int] = field(default_factory=dict)
+    """For JSON, the first row that leaves each key out."""
+    notices: list[Notice] = field(default_factory=list)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for chunk in self.chunks for name in chunk.positions))
+
+    @cached_property
+    def height(self) -> int:
+        return sum(chunk.height for chunk in self.chunks)
+
+    def column(self, name: str) -> pl.Series:
+        parts = [chunk.column(name) for chunk in self.chunks]
+        if len(parts) <= 1:
+            return parts[0] if parts else pl.Series(name)
+        types = {part.dtype for part in parts} - {pl.Null}
+        if len(types) > 1 and not all(dtype.is_numeric() for dtype in types):
+            parts = [unmistakable_text(part) for part in parts]
+        return pl.concat([part.to_frame() for part in parts], how="vertical_relaxed").to_series()
+
+    def take(self, rows: Sequence[int] | Indices) -> "Table":
+        """These rows, in this order. Only the chunks that hold them are unpacked."""
+        wanted = np.asarray(rows, dtype=int)
+        starts = np.cumsum([0, *(chunk.height for chunk in self.chunks)])
+        owners = np.searchsorted(starts, wanted, side="right") - 1
+        parts = [
+            Chunk(self.chunks[owner].unpacked()[wanted[owners == owner] - starts[owner]])
+            for owner in np.unique(owners)
+        ]
+        if len(parts) > 1:
+            by_chunk, order = Table(parts), np.argsort(np.argsort(owners, kind="stable"))
+            parts = [
+                Chunk(pl.DataFrame({name: by_chunk.column(name) for name in self.names})[order])
+            ]
+        return Table(parts or [Chunk(pl.DataFrame())], self.notation, self.separator)
+
+    def packed(self) -> "Table":
+        return Table([Chunk(chunk.parquet) for chunk in self.chunks], self.notation, self.separator)
+
+    def match(self, wanted: list[str]) -> dict[str, str]:
+        """This table's name for each wanted column that it has."""
+        return match_names(wanted, self.names)
+
+
+def match_names(wanted: list[str], present: list[str]) -> dict[str, str]:
+    """Exact names first, since `b` and `B` may be two columns; then ignoring case and spaces."""
+    exact = set(wanted) & set(present)
+    loose = {fold_name(name): name for name in reversed(present) if name not in exact}
+    matches = {name: name if name in exact else loose.pop(fold_name(name), None) for name in wanted}
+    return {name: match for name, match in matches.items() if match is not None}

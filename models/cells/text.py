@@ -1,0 +1,51 @@
+"""Cells as text: names, ids and categories."""
+
+import unicodedata
+
+import polars as pl
+
+# "NA" is not here: it is Namibia and North America as often as it is a gap.
+GAPS = ["", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "-", "--", "?", "\\n"]
+# What stands where a reading should be, in exports from spreadsheets and historians.
+NO_READING = [
+    *GAPS,
+    *("na", "n.a.", ".", "–", "—", "missing", "unknown", "undefined"),  # noqa: RUF001
+    *("err", "error", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+    *("bad", "bad input", "no data", "i/o timeout", "comm fail", "calc failed", "shutdown"),
+    *("inf", "+inf", "-inf", "infinity", "-infinity", "∞"),
+]
+_PADDING = " \t\r\n\0\xa0\u200b\ufeff"
+
+
+def clean_name(name: str) -> str:
+    return unicodedata.normalize("NFC", name.replace("\0", "")).strip(_PADDING)
+
+
+def fold_name(name: str) -> str:
+    return "".join(clean_name(name).casefold().replace("_", " ").split())
+
+
+def unmistakable_text(cells: pl.Series) -> pl.Series:
+    """Typed cells as text in which 1.201 cannot be taken for 1201."""
+    text = cells.cast(pl.String)
+    return text.str.replace(r"(\.\d{3})$", "${1}0") if cells.dtype.is_float() else text
+
+
+def read_keys(cells: pl.Series) -> pl.Series:
+    """Ids and series names: 7, 7.0 and " 7" are one key. A blank is null."""
+    text = cells.cast(pl.String)
+    if cells.dtype.is_integer():
+        return text
+    text = text.str.strip_chars(_PADDING).str.replace_all("\0", "", literal=True)
+    return text.str.normalize("NFC").str.replace(r"^(-?\d+)\.0$", "$1").replace("", None)
+
+
+def read_words(cells: pl.Series) -> pl.Series:
+    """Cells without regard to case, width or padding."""
+    return read_keys(cells).str.normalize("NFKC").str.to_lowercase()
+
+
+def read_categories(cells: pl.Series) -> pl.Series:
+    distinct = cells.cast(pl.String).unique()
+    words = read_words(distinct).replace(GAPS, None)
+    return cells.cast(pl.String).replace_strict(distinct, words, return_dtype=pl.String)

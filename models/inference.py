@@ -1,0 +1,110 @@
+"""Judge a column's type from its name and its cells."""
+
+import re
+
+import polars as pl
+
+from models.cells import dates, times
+from models.cells.numbers import YES_AND_NO, read_numbers
+from models.cells.text import NO_READING, read_words
+from models.limits import MAX_CATEGORIES
+from models.schema import Column, ColumnType
+
+_SAMPLE = 2_000
+_ENOUGH_TO_TELL = 20
+_INDEX_NAME = re.compile(r"unnamed: \d+|__index_level_\d+__", re.IGNORECASE)
+_CODE_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|zip|zip_?code|post_?code|postal|plz|mcc|sku|code|index))$|[a-z](Id|ID)$"
+)
+_WITH_A_UNIT = r"^\D{0,4}\d[\d.,]*\s*[^\d\s]{0,8}$"
+
+ROW_ID = "it looks like a row id or a counter"
+FREE_TEXT = "it holds free text or ids"
+
+
+def infer_column(name: str, cells: pl.Series) -> Column:
+    """A feature, unless the result carries a note that says why not."""
+    cells = cells.drop_nulls()
+    column_type, note = _judge(name, cells)
+    if _INDEX_NAME.fullmatch(name):
+        note = "it has no name, like a saved row index"
+    return Column(name, column_type, note=note, values_seen=len(cells))
+
+
+def _judge(name: str, cells: pl.Series) -> tuple[ColumnType, str | None]:
+    sample = cells.gather_every(max(1, len(cells) // _SAMPLE))
+    if cells.dtype.is_numeric() and len(finite := sample.filter(sample.is_finite())):
+        return _judge_numbers(name, cells, finite.cast(pl.Float64))
+    plain = sample.cast(pl.String).cast(pl.Float64, strict=False)
+    if len(plain) and not plain.has_nulls() and plain.is_finite().all() and not _padded(sample):
+        return _judge_numbers(name, cells, plain)
+    words = read_words(sample).drop_nulls()
+    words = words.filter(~words.is_in(NO_READING))
+    if words.is_empty():
+        return "empty", "it has no values"
+    if _padded(words):
+        return _judge_words(cells, words)
+    numbers = read_numbers(words, ".").fill_null(read_numbers(words, ","))
+    if words.is_in(list(YES_AND_NO)).any() and _nearly_all(words.is_in([*YES_AND_NO, "0", "1"])):
+        return "boolean", None
+    if _mostly_numbers(words, numbers):
+        return _judge_numbers(name, cells, numbers.drop_nulls())
+    return _judge_times(sample) or _judge_words(cells, words)
+
+
+def _padded(cells: pl.Series) -> bool:
+    """Zip codes and account numbers keep their leading zeros; quantities have none."""
+    text = cells.cast(pl.String)
+    return text.str.contains(r"^0\d{2,}$").any() and not text.str.contains(r"\d[.,]\d").any()
+
+
+def _nearly_all(flags: pl.Series) -> bool:
+    misses = len(flags) - flags.sum()
+    return misses <= 0.05 * len(flags) or (misses == 1 and len(flags) > 2)
+
+
+def _mostly_numbers(words: pl.Series, numbers: pl.Series) -> bool:
+    if _nearly_all(numbers.is_not_null()):
+        return True
+    if numbers.n_unique() > _ENOUGH_TO_TELL:
+        return words.filter(numbers.is_null()).n_unique() <= 3
+    # "12.5 kg" is no category: as a number, it is refused with its row.
+    with_unit = words.str.contains(_WITH_A_UNIT) & words.str.contains(r"\d[.,]\d|\d \D")
+    return words.n_unique() > _ENOUGH_TO_TELL and _nearly_all(with_unit)
+
+
+def _judge_numbers(name: str, cells: pl.Series, sample: pl.Series) -> tuple[ColumnType, str | None]:
+    if (sample != sample.round()).any():
+        return "number", None
+    if _CODE_NAME.search(name):
+        return _judge_words(cells, sample)
+    if len(sample) >= _ENOUGH_TO_TELL and sample.n_unique() == len(sample):
+        values = read_numbers(cells, ".").drop_nulls().to_numpy()
+        steps = values[1:] - values[:-1]
+        dense = values.max() - values.min() < 1.05 * len(values)
+        if (steps > 0).all() or (steps < 0).all() or (dense and cells.n_unique() == len(cells)):
+            return "number", ROW_ID
+    return "number", None
+
+
+def _judge_times(sample: pl.Series) -> tuple[ColumnType, str | None] | None:
+    parts = times.split_times(sample.head(100).cast(pl.String))
+    orders = (dates.DAY_FIRST, dates.MONTH_FIRST)
+    is_date = [
+        text and any(dates.read_date(text, order) for order in orders) for text in parts["date"]
+    ]
+    if sum(map(bool, is_date)) <= 0.8 * len(is_date):
+        return None
+    if parts["clock"].fill_null(0).gt(0).any():
+        return "time", None
+    return "date", "it holds dates, which later records will not share"
+
+
+def _judge_words(cells: pl.Series, sample: pl.Series) -> tuple[ColumnType, str | None]:
+    distinct = cells.approx_n_unique() if len(cells) > 10 * MAX_CATEGORIES else cells.n_unique()
+    assert isinstance(distinct, int)
+    unrepeated = len(cells) >= _ENOUGH_TO_TELL and distinct > 0.5 * len(cells)
+    wordy = sample.dtype == pl.String and _nearly_all(sample.str.count_matches(" ") >= 5)
+    if unrepeated or distinct > MAX_CATEGORIES or (wordy and distinct > _ENOUGH_TO_TELL):
+        return "text", FREE_TEXT
+    return "category", None

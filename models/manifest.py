@@ -1,0 +1,50 @@
+"""Everything about a trained detector but its graph."""
+
+import msgspec
+
+from models.calibration import Calibration
+from models.features import Features
+from models.profile import Profile
+from models.schema import Column
+from models.series import SeriesState
+from models.tabular import TabularState
+from models.threshold import Thresholds
+
+# Raise this when a manifest changes shape, and go on reading the earlier ones.
+FORMAT = 1
+
+
+class Timing(msgspec.Struct):
+    step: int
+    """The usual time between points, in microseconds."""
+    context_points: int
+    warmup_points: int
+
+
+class Landmarks(msgspec.Struct):
+    """The usual range of each feature, and where labeled anomalies lie from it."""
+
+    low: list[float]
+    high: list[float]
+    anomalies: list[list[float]]
+
+
+class Probe(msgspec.Struct):
+    """Values and the scores that the trainer gave them, to be matched on every load."""
+
+    values: list[list[float]]
+    scores: list[float]
+
+
+class Manifest(msgspec.Struct, kw_only=True):
+    format: int = FORMAT
+    graph_sha256: str
+    columns: list[Column]
+    features: Features
+    profiles: list[Profile]
+    detector: TabularState | SeriesState
+    timing: Timing | None
+    calibration: Calibration
+    thresholds: Thresholds
+    landmarks: Landmarks
+    probe: Probe

@@ -1,0 +1,96 @@
+"""Decide how a column writes its times, and read them."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from models.cells import dates, times
+from models.errors import BadInput, quoted
+from models.reading.faults import bad_cell
+from models.schema import Column, Notation
+
+EPOCH_NUMBERS, SPREADSHEET_DAYS = "epoch", "excel"
+_NUMBERS_LIKE_DATES = {
+    SPREADSHEET_DAYS: (20_000, 80_000),
+    "%Y%m%d": (19_000_101, 21_001_231),
+    "%Y%m%d%H%M%S": (19_000_101e6, 21_001_231e6),
+}
+
+
+@dataclass(frozen=True)
+class _Written:
+    wall: pl.Series
+    offset: pl.Series | int | None
+    """From UTC; null where the cell names no zone."""
+    date_format: str | None = None
+
+
+def read_instants(
+    column: Column, cells: pl.Series, given: Notation, series: pl.Series | None = None
+) -> tuple[pl.Series, Notation]:
+    """Microseconds, null where a cell is no time; and the notation found."""
+    written = _as_written(column, cells, given.date_format)
+    wall = written.wall.set(~written.wall.is_between(times.EARLIEST, times.LATEST), None)
+    timezone = given.timezone or column.notation.timezone
+    instants = times.in_zone(wall, timezone, series) if timezone else wall
+    if written.offset is not None:
+        instants = (wall - written.offset).fill_null(instants)
+    return instants, Notation(date_format=written.date_format, timezone=timezone)
+
+
+def _as_written(column: Column, cells: pl.Series, given: str | None) -> _Written:
+    if cells.dtype in (pl.Datetime, pl.Date):
+        return _Written(cells.dt.epoch("us"), 0 if getattr(cells.dtype, "time_zone", 0) else None)
+    text = cells.cast(pl.String).str.strip_chars()
+    known = given or column.notation.date_format or ""
+    if "%" in known:
+        whole = _in_format(text, known)
+        if whole.null_count() == text.null_count():
+            return _Written(whole, 0 if "z" in known else None, known)
+    numbers = text.cast(pl.Float64, strict=False)
+    if 0 < numbers.count() == text.count():
+        return _from_numbers(column, cells, numbers, known)
+    parts = times.split_times(text)
+    order = _date_order(column, cells, parts["date"], given)
+    wall = times.wall_clock(parts, order)
+    if not numbers.count():
+        return _Written(wall, parts["offset"], order)
+    is_epoch = numbers.ge(1e8).fill_null(False)
+    return _Written(
+        _epoch(numbers).zip_with(is_epoch, wall), parts["offset"].set(is_epoch, 0), order
+    )
+
+
+def _in_format(text: pl.Series, date_format: str) -> pl.Series:
+    try:
+        return text.str.to_datetime(date_format, strict=False).dt.epoch("us")
+    except pl.exceptions.PolarsError as error:
+        raise BadInput(f"date_format {quoted(date_format)} is not a strftime pattern.") from error
+
+
+def _from_numbers(column: Column, cells: pl.Series, numbers: pl.Series, known: str) -> _Written:
+    if known == SPREADSHEET_DAYS and numbers.lt(1e6).all():
+        return _Written(times.from_spreadsheet(numbers), None, known)
+    # A column of times in seconds from zero passes through these ranges, so it is settled once.
+    for date_format, bounds in _NUMBERS_LIKE_DATES.items():
+        if known != EPOCH_NUMBERS and numbers.is_between(*bounds).all():
+            advice = f"Set date_format to '{date_format}' or '{EPOCH_NUMBERS}'."
+            row = numbers.is_not_null().arg_true()[0]
+            raise bad_cell(column, cells, row, f"may be a date or an epoch number. {advice}")
+    return _Written(_epoch(numbers), 0, EPOCH_NUMBERS)
+
+
+def _epoch(numbers: pl.Series) -> pl.Series:
+    return pl.Series(times.from_epoch(numbers.to_numpy())).cast(pl.Int64, strict=False)
+
+
+def _date_order(column: Column, cells: pl.Series, days: pl.Series, given: str | None) -> str | None:
+    written = days.unique(maintain_order=True).drop_nulls().to_list()
+    for order in (given, dates.evident_order(written), column.notation.date_format):
+        if order and "%" in order:
+            return order
+    if doubtful := dates.with_two_readings(written):
+        advice = f"Set date_format to '{dates.DAY_FIRST}' or '{dates.MONTH_FIRST}'."
+        row = (days == doubtful[0]).arg_true()[0]
+        raise bad_cell(column, cells, row, f"can be read as two dates. {advice}")
+    return None

@@ -1,0 +1,109 @@
+"""What a user can set on a detector, and what that makes of its columns."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+from zoneinfo import available_timezones
+
+from croniter import croniter
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+from models.cells.table import match_names
+from models.limits import MAX_COLUMNS
+from models.schema import Column, ColumnType, Kind, Notation, Role
+
+
+def _known_zone(name: str) -> str:
+    if name not in _ZONES:
+        raise ValueError("not a time zone; use a name such as Europe/Berlin")
+    return name
+
+
+def _cron(schedule: str) -> str:
+    if len(schedule.split()) > 5 or not croniter.is_valid(schedule, strict=True):
+        raise ValueError("not a cron schedule; use five fields, such as '0 3 * * 1'")
+    return schedule
+
+
+_ZONES = available_timezones() - {"localtime", "Factory"}
+Text = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=500, pattern=r"^[^\x00]*$"),
+]
+Names = Annotated[list[Text], Field(max_length=MAX_COLUMNS)]
+
+
+class NotationOptions(BaseModel):
+    decimal: Literal[".", ","] | None = Field(None, description="Settles numbers like `1,201`.")
+    date_format: Text | None = Field(
+        None, description="Settles dates like `01/03/2024`: a strftime pattern, `epoch` or `excel`."
+    )
+    timezone: Annotated[str, AfterValidator(_known_zone)] | None = Field(
+        None, description="The zone of times that name none, such as `Europe/Berlin`."
+    )
+
+    @property
+    def notation(self) -> Notation:
+        return Notation(self.decimal, self.date_format, self.timezone)
+
+
+class DetectorSettings(NotationOptions):
+    model_config = ConfigDict(extra="forbid")
+
+    id_column: Text | None = Field(None, description="Names each record of a table.")
+    timestamp_column: Text | None = Field(None, description="`timestamp` by default, for series.")
+    series_column: Text | None = Field(None, description="One value per machine or asset.")
+    label_column: Text | None = Field(None, description="Holds labels; never a feature.")
+    ignore_columns: Names = []
+    categorical_columns: Names = []
+    optional_columns: Names = Field([], description="Columns that a request may leave out.")
+    column_types: dict[Text, Literal["number", "boolean", "category", "time"]] = Field(
+        {}, max_length=MAX_COLUMNS, description="Corrects a column's type, and learns from it."
+    )
+    keep_flagged: bool = Field(True, description="Keep flagged live records for review.")
+    traffic_days: int = Field(
+        30, ge=1, le=36_500, description="How long flagged records and streamed points are kept."
+    )
+    keep_versions: int = Field(20, ge=1, le=10_000, description="Besides the active version.")
+    retrain_cron: Annotated[Text, AfterValidator(_cron)] | None = Field(
+        None, description="Retrain on this schedule, in UTC."
+    )
+    retrain_after_labels: int | None = Field(
+        None, ge=1, le=1_000_000, description="Retrain after this many new labels."
+    )
+
+
+def assign_roles(inferred: list[Column], kind: Kind, settings: DetectorSettings) -> list[Column]:
+    """The schema in force: what was inferred, corrected by the settings."""
+    names = [column.name for column in inferred]
+
+    def named(*wanted: str | None) -> dict[str, str]:
+        matches = match_names([name for name in wanted if name], names)
+        return {column: setting for setting, column in matches.items()}
+
+    roles: dict[str, Role] = {
+        **dict.fromkeys(named(*settings.ignore_columns), "ignored"),
+        **dict.fromkeys(named(settings.id_column), "id"),
+        **dict.fromkeys(named(settings.series_column), "series"),
+        **dict.fromkeys(named(settings.label_column), "label"),
+    }
+    types: dict[str, ColumnType] = {
+        **dict.fromkeys(named(*settings.categorical_columns), "category"),
+        **{name: settings.column_types[key] for name, key in named(*settings.column_types).items()},
+    }
+    for name in named(settings.timestamp_column):
+        types[name] = "time"
+        if kind == "timeseries":
+            roles[name] = "timestamp"
+    optional = named(*settings.optional_columns)
+
+    def corrected(column: Column) -> Column:
+        if column.name in types:
+            column = replace(column, type=types[column.name], note=None)
+        if column.name in roles:
+            return replace(column, role=roles[column.name], note=None)
+        if kind == "timeseries" and column.type == "time":
+            column = replace(column, note="time is never a feature of a series")
+        role: Role = "ignored" if column.note else "feature"
+        return replace(column, role=role, optional=column.name in optional)
+
+    return [corrected(column) for column in inferred]

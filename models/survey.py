@@ -1,0 +1,130 @@
+"""Look an upload over before it is stored: settle its columns, and report on its quality."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from models.cells.table import Table
+from models.errors import BadInput, Notice, listed, quoted
+from models.inference import infer_column
+from models.limits import MAX_CATEGORIES, MAX_COLUMNS
+from models.reading import Reader
+from models.schema import Column, features_of, with_role
+from models.timeline import check_gaps, check_repeats, split_by_series, usual_step
+
+# A type judged from fewer values, or not learned from, is judged again when more arrive.
+_SETTLED_AT = 50
+
+
+@dataclass
+class Quality:
+    gaps: dict[str, int] = field(default_factory=dict)
+    """Missing values per column."""
+    constant_columns: list[str] = field(default_factory=list)
+    ignored_columns: list[str] = field(default_factory=list)
+    duplicate_rows: int = 0
+
+
+def extend_schema(known: list[Column], table: Table) -> list[Column]:
+    """The inferred columns, once this table is seen too."""
+    names = table.match([column.name for column in known])
+    columns = []
+    for column in known:
+        if column.name in names and (column.values_seen < _SETTLED_AT or column.note):
+            again = infer_column(column.name, table.column(names[column.name]))
+            better = again.values_seen > column.values_seen or column.type == "empty"
+            if better and again.type != "empty":
+                column = replace(again, notation=column.notation)
+        columns.append(column)
+    matched = set(names.values())
+    columns += [
+        infer_column(name, table.column(name)) for name in table.names if name not in matched
+    ]
+    if len(columns) > MAX_COLUMNS:
+        raise BadInput(
+            f"The detector would have {len(columns):,} columns; {MAX_COLUMNS:,} is the most."
+        )
+    return columns
+
+
+def settle_notation(inferred: list[Column], reader: Reader, known: list[Column]) -> list[Column]:
+    """Remember how the table wrote its numbers and times. What is settled stays."""
+    earlier = {column.name for column in known}
+
+    def settled(column: Column) -> Column:
+        found = reader.notations.get(column.name, column.notation)
+        if column.name in earlier:
+            # Stored times are read again by this notation, so a later zone must not move them.
+            found = replace(found, timezone=None)
+        return replace(column, notation=column.notation.otherwise(found))
+
+    return [settled(column) for column in inferred]
+
+
+def survey(reader: Reader) -> tuple[Quality, pl.Series]:
+    """Read every feature, which refuses what is ambiguous. Also gives a hash of each row."""
+    present = [column for column in reader.columns if column.name in reader.names]
+    quality = Quality(ignored_columns=[c.name for c in present if c.role == "ignored"])
+    row_hashes = pl.zeros(reader.table.height, pl.UInt64, eager=True)
+    for column in features_of(present):
+        values = reader.read(column)
+        if column.type == "category" and values.n_unique() > MAX_CATEGORIES:
+            raise BadInput(
+                f"Column {quoted(column.name)} has over {MAX_CATEGORIES:,} categories. "
+                "Add it to ignore_columns."
+            )
+        if values.has_nulls():
+            quality.gaps[column.name] = values.null_count()
+        if len(values) > 1 and values.min() == values.max():
+            quality.constant_columns.append(column.name)
+        row_hashes = row_hashes * 31 + values.hash()
+    if features_of(present) and not with_role(present, "timestamp"):
+        quality.duplicate_rows = len(row_hashes) - row_hashes.n_unique()
+    reader.notices += _notices(reader, present)
+    return quality, row_hashes
+
+
+def check_keys(keys: pl.DataFrame | None, row_hashes: pl.Series) -> list[Notice]:
+    """Report repeated ids; or for series, repeated times and long gaps."""
+    if keys is None:
+        return []
+    if "time" in keys:
+        stretches, first_rows = split_by_series(keys["series"], keys["time"].to_numpy())
+        differs = (row_hashes != row_hashes.gather(first_rows)).to_numpy()
+        return check_repeats(first_rows, differs) + check_gaps(stretches, usual_step(stretches))
+    if not len(repeats := (~keys["record_id"].is_first_distinct()).arg_true()):
+        return []
+    detail = f"{len(repeats):,} rows repeat an earlier row's id, and replace it."
+    return [Notice("repeated_ids", detail, repeats[0] + 1)]
+
+
+def _notices(reader: Reader, present: list[Column]) -> list[Notice]:
+    notices = [ignored_notice(column) for column in present if column.note]
+    notices += [
+        Notice(
+            "time_column", f"Column {quoted(column.name)} gives hour and weekday, never the date."
+        )
+        for column in features_of(present)
+        if column.type == "time"
+    ]
+    if absent := [c.name for c in features_of(reader.columns) if c.name not in reader.names]:
+        detail = f"This upload lacks {listed(absent)}, which earlier ones have."
+        notices.append(Notice("absent_columns", detail))
+    return notices
+
+
+def ignored_notice(column: Column) -> Notice:
+    detail = f"Column {quoted(column.name)} is not learned from: {column.note}."
+    return Notice("ignored_column", detail)
+
+
+def combined_quality(reports: list[Quality], columns: list[Column]) -> Quality:
+    """Over several uploads. Duplicates count within an upload."""
+    constant = [set(quality.constant_columns) for quality in reports]
+    return Quality(
+        gaps=dict(sum((Counter(quality.gaps) for quality in reports), Counter())),
+        constant_columns=sorted(set.intersection(*constant)) if constant else [],
+        ignored_columns=[column.name for column in columns if column.role == "ignored"],
+        duplicate_rows=sum(quality.duplicate_rows for quality in reports),
+    )

@@ -1,0 +1,120 @@
+"""Detectors: their settings, their schema and what they serve."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+from croniter import croniter
+
+from models.errors import Conflict, NotFound, quoted
+from models.schema import Column, Kind
+from models.settings import DetectorSettings, assign_roles
+from models.threshold import ThresholdRule
+from store.database import upsert
+from store.paging import Window, page
+from store.tables import detectors, now
+
+
+@dataclass(frozen=True)
+class Detector:
+    id: int
+    name: str
+    kind: Kind
+    created_at: datetime
+    revision: int
+    active_version: int | None
+    last_version: int
+    next_retrain_at: datetime | None
+    drift_told_at: datetime | None
+    threshold: ThresholdRule
+    settings: DetectorSettings
+    inferred: list[Column]
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return assign_roles(self.inferred, self.kind, self.settings)
+
+    @property
+    def is_series(self) -> bool:
+        return self.kind == "timeseries"
+
+
+def _detector(row: sa.Row[Any]) -> Detector:
+    parsed: dict[str, Any] = {
+        "threshold": ThresholdRule(**row.threshold),
+        "settings": DetectorSettings(**row.settings),
+        "inferred": msgspec.convert(row.inferred, list[Column]),
+    }
+    return Detector(**row._asdict() | parsed)
+
+
+def create(
+    connection: sa.Connection, name: str, kind: Kind, settings: DetectorSettings
+) -> Detector:
+    values = {"name": name, "kind": kind, "threshold": {"auto": True}, **stored_settings(settings)}
+    insert = upsert(connection, detectors).values(values).on_conflict_do_nothing()
+    if row := connection.execute(insert.returning(detectors)).first():
+        return _detector(row)
+    raise Conflict(f"A detector named {quoted(name)} exists already.")
+
+
+def stored_settings(settings: DetectorSettings) -> dict[str, Any]:
+    return {"settings": settings.model_dump(), "next_retrain_at": next_retraining(settings)}
+
+
+def next_retraining(settings: DetectorSettings) -> datetime | None:
+    cron = settings.retrain_cron
+    return croniter(cron, now()).get_next(datetime) if cron else None
+
+
+def get(connection: sa.Connection, name_or_id: str | int, *, lock: bool = False) -> Detector:
+    """`lock` makes other writers to the detector wait until the transaction ends."""
+    key = detectors.c.name if isinstance(name_or_id, str) else detectors.c.id
+    query = detectors.select().where(key == name_or_id)
+    if row := connection.execute(query.with_for_update(key_share=True) if lock else query).first():
+        return _detector(row)
+    raise NotFound(f"There is no detector named {quoted(name_or_id)}.")
+
+
+def listing(connection: sa.Connection, window: Window) -> tuple[list[Detector], str | None]:
+    rows, cursor = page(
+        connection, detectors.select(), detectors.c.name, window, newest_first=False
+    )
+    return [_detector(row) for row in rows], cursor
+
+
+def revisions(connection: sa.Connection) -> dict[str, tuple[int, int]]:
+    """Each detector's id and revision, by name."""
+    rows = connection.execute(sa.select(detectors.c.name, detectors.c.id, detectors.c.revision))
+    return {row.name: (row.id, row.revision) for row in rows}
+
+
+def update(connection: sa.Connection, detector_id: int, **values: Any) -> Detector:
+    change = detectors.update().where(detectors.c.id == detector_id).returning(detectors)
+    return _detector(
+        connection.execute(change.values(revision=detectors.c.revision + 1, **values)).one()
+    )
+
+
+def delete(connection: sa.Connection, detector_id: int) -> None:
+    connection.execute(detectors.delete().where(detectors.c.id == detector_id))
+
+
+def active_versions(connection: sa.Connection) -> list[Any]:
+    return list(connection.execute(sa.select(detectors.c.name, detectors.c.active_version)))
+
+
+def note_drift(connection: sa.Connection, detector_id: int, unless_since: datetime) -> bool:
+    """True for one caller only, and not again if drift was noted after `unless_since`."""
+    told = detectors.c.drift_told_at
+    due = detectors.update().where(
+        detectors.c.id == detector_id, told.is_(None) | (told < unless_since)
+    )
+    return bool(connection.execute(due.values(drift_told_at=now())).rowcount)
+
+
+def exists(connection: sa.Connection, detector_id: int) -> bool:
+    return bool(connection.scalar(sa.select(sa.exists().where(detectors.c.id == detector_id))))

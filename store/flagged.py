@@ -1,0 +1,69 @@
+"""Live records that were flagged, kept so that they can be reviewed and labeled."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+from models.arrays import UNLABELED
+from store.database import frame, upsert
+from store.tables import flagged, labels
+
+MOST_KEPT = 100_000
+
+
+def _label() -> sa.ColumnElement[Any]:
+    same = labels.c.detector_id == flagged.c.detector_id, labels.c.record_id == flagged.c.record_id
+    latest = sa.select(labels.c.label).where(*same).order_by(labels.c.id.desc()).limit(1)
+    return sa.func.coalesce(latest.scalar_subquery(), UNLABELED)
+
+
+def add(connection: sa.Connection, detector_id: int, rows: list[tuple[str, float, str]]) -> None:
+    """Each row is a record's id, its score and its JSON. A repeated id replaces its record."""
+    insert = upsert(connection, flagged)
+    renewed = {name: insert.excluded[name] for name in ("score", "record", "created_at")}
+    latest = sorted({row[0]: row for row in rows}.values())
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=["detector_id", "record_id"], set_=renewed),
+        [
+            {"detector_id": detector_id, "record_id": record_id, "score": score, "record": record}
+            for record_id, score, record in latest
+        ],
+    )
+
+
+def existing(connection: sa.Connection, detector_id: int, record_ids: Sequence[str]) -> set[str]:
+    query = sa.select(flagged.c.record_id).where(flagged.c.detector_id == detector_id)
+    return set(connection.scalars(query.where(flagged.c.record_id.in_(record_ids))))
+
+
+def _ever_labeled(detector_id: int) -> tuple[sa.ColumnElement[bool], ...]:
+    ids = sa.select(labels.c.record_id).where(labels.c.detector_id == detector_id)
+    return flagged.c.detector_id == detector_id, flagged.c.record_id.in_(ids)
+
+
+def labeled_ids(connection: sa.Connection, detector_id: int) -> pl.DataFrame:
+    query = sa.select(flagged.c.record_id).where(*_ever_labeled(detector_id))
+    return frame(connection.execute(query), {"record_id": pl.String})
+
+
+def labeled_records(connection: sa.Connection, detector_id: int) -> dict[str, str]:
+    query = sa.select(flagged.c.record_id, flagged.c.record).where(*_ever_labeled(detector_id))
+    return {record_id: record for record_id, record in connection.execute(query)}  # noqa: C416
+
+
+def unreviewed(connection: sa.Connection, detector_id: int, limit: int) -> list[sa.Row[Any]]:
+    """The newest."""
+    query = flagged.select().where(flagged.c.detector_id == detector_id, _label() == UNLABELED)
+    return list(connection.execute(query.order_by(flagged.c.id.desc()).limit(limit)))
+
+
+def prune(connection: sa.Connection, detector_id: int, before: datetime) -> None:
+    """Drop what is old or past the newest MOST_KEPT, unless it has a label."""
+    ours = flagged.c.detector_id == detector_id
+    newest = sa.select(flagged.c.id).where(ours).order_by(flagged.c.id.desc())
+    cut = connection.scalar(newest.offset(MOST_KEPT).limit(1)) or 0
+    stale = sa.or_(flagged.c.created_at < before, flagged.c.id <= cut)
+    connection.execute(flagged.delete().where(ours, stale, _label() == UNLABELED))

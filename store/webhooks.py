@@ -1,0 +1,60 @@
+"""Where events are sent. Trainers deliver them."""
+
+import base64
+import secrets
+from typing import Any, Literal
+
+import msgspec
+import sqlalchemy as sa
+
+from models.errors import NotFound
+from store import queue
+from store.ids import time_ordered_id
+from store.paging import Window, page
+from store.tables import now, webhooks
+
+Event = Literal["incident.opened", "incident.closed", "job.ended", "drift.found"]
+
+
+def create(connection: sa.Connection, url: str, events: list[Event]) -> sa.Row[Any]:
+    secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+    insert = webhooks.insert().values(url=url, events=events, secret=secret)
+    return connection.execute(insert.returning(webhooks)).one()
+
+
+def get(connection: sa.Connection, webhook_id: int) -> sa.Row[Any] | None:
+    return connection.execute(webhooks.select().where(webhooks.c.id == webhook_id)).first()
+
+
+def listing(connection: sa.Connection, window: Window) -> tuple[list[sa.Row[Any]], str | None]:
+    return page(connection, webhooks.select(), webhooks.c.id, window)
+
+
+def delete(connection: sa.Connection, webhook_id: int) -> None:
+    if not connection.execute(webhooks.delete().where(webhooks.c.id == webhook_id)).rowcount:
+        raise NotFound(f"There is no webhook {webhook_id}.")
+
+
+def note_attempt(connection: sa.Connection, webhook_id: int, result: str) -> None:
+    noted = webhooks.update().where(webhooks.c.id == webhook_id)
+    connection.execute(noted.values(last_attempt_at=now(), last_result=result))
+
+
+def emit(connection: sa.Connection, event: Event, data: dict[str, Any]) -> None:
+    """Queue the event, if and when the caller's transaction commits."""
+    for webhook_id, events in connection.execute(sa.select(webhooks.c.id, webhooks.c.events)).all():
+        if event in events:
+            body = msgspec.json.encode({"type": event, "timestamp": now(), "data": data}).decode()
+            enqueue(connection, webhook_id, f"msg_{time_ordered_id()}", body)
+
+
+def enqueue(
+    connection: sa.Connection,
+    webhook_id: int,
+    message_id: str,
+    body: str,
+    attempt: int = 1,
+    delay: float = 0,
+) -> None:
+    arguments = webhook_id, message_id, body, attempt
+    queue.enqueue(connection, queue.DELIVERY, f"{message_id}-{attempt}", *arguments, delay=delay)

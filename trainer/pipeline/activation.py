@@ -1,0 +1,101 @@
+"""Whether a new version should replace the active one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import ANOMALY, Flags, Floats, Indices
+from models.model import Model
+from models.report import Report
+from trainer.pipeline.dataset import Dataset, Source
+from trainer.pipeline.evaluation import FEWEST_TO_TELL
+
+# An anomaly in the top 1% is found; lower down it earns part of the credit.
+_FOUND = 0.5
+_CLEAR_MARGIN = 0.2
+_FEWEST_TO_CALL_RANDOM = 10
+
+
+@dataclass(frozen=True)
+class Incumbent:
+    number: int
+    model: Model
+    report: Report
+    last_label_id: int
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A candidate's held-out scores for the rows of its dataset."""
+
+    raw: Floats
+    scores: Floats
+    groups: Indices
+    report: Report
+
+
+def objection(dataset: Dataset, candidate: Evidence, incumbent: Incumbent | None) -> str | None:
+    """Why the candidate should not be activated, if there is a reason."""
+    raw = candidate.raw[~np.isnan(candidate.raw)]
+    if np.ptp(raw) <= 1e-5 * max(1, np.abs(raw).max()):
+        return "Its scores are nearly constant."
+    judged = (dataset.labels == ANOMALY) & ~np.isnan(candidate.scores)
+    auc = candidate.report.auc_roc
+    enough = len(np.unique(candidate.groups[judged])) >= _FEWEST_TO_CALL_RANDOM
+    if auc and enough and auc.low < 0.5 and auc.high < 0.7:
+        return (
+            f"It ranks held-out labeled anomalies no better than chance (AUC-ROC {auc.value:.2f}). "
+            "Check the labels."
+        )
+    return _comparison(dataset, candidate, judged, incumbent) if incumbent else None
+
+
+def _comparison(
+    dataset: Dataset, candidate: Evidence, judged: Flags, incumbent: Incumbent
+) -> str | None:
+    credit = _credit(candidate.scores)
+    newer = dataset.rows["label_id"].to_numpy() > incumbent.last_label_id
+    worse = f"It is clearly worse than version {incumbent.number}"
+    if _enough(candidate.groups[fresh := judged & newer]):
+        gain = credit[fresh] - _credit(_scores_of(incumbent.model, dataset, fresh))
+        if _clearly_positive(gain, candidate.groups[fresh]):
+            return None
+        if _clearly_positive(-gain, candidate.groups[fresh]):
+            return f"{worse} on {fresh.sum():,} labeled anomalies that neither trained on."
+    if incumbent.report.recall and _enough(candidate.groups[shared := judged & ~newer]):
+        curve = [
+            each.recall or 0 for each in incumbent.report.thresholds if each.threshold <= _FOUND
+        ]
+        if _clearly_positive(np.mean(curve) - credit[shared], candidate.groups[shared]):
+            return f"{worse} on the {shared.sum():,} labeled anomalies that both had, out of fold."
+    return None
+
+
+def _credit(scores: Floats) -> Floats:
+    return np.minimum(np.nan_to_num(scores) / _FOUND, 1)
+
+
+def _enough(groups: Indices) -> bool:
+    return len(np.unique(groups)) >= FEWEST_TO_TELL
+
+
+def _clearly_positive(differences: Floats, groups: Indices) -> bool:
+    _, members = np.unique(groups, return_inverse=True)
+    means = np.bincount(members, differences) / np.bincount(members)
+    error = means.std(ddof=1) / np.sqrt(len(means))
+    return bool(means.mean() > max(_CLEAR_MARGIN, 2.5 * error))
+
+
+def _scores_of(model: Model, dataset: Dataset, wanted: Flags) -> Floats:
+    """Another version's scores, read through its own schema."""
+    source = Source(dataset.snapshot, model.manifest.columns)
+    if not model.is_series:
+        positions = dataset.rows["position"].filter(wanted)
+        return model.score_records(source.values(model.manifest.features, positions))
+    values = source.values(model.manifest.features, dataset.rows["position"])
+    scores = np.full(len(values), np.nan)
+    for each in dataset.stretches:
+        if len(ours := np.flatnonzero(wanted[each.rows])):
+            rows, times = each.rows[: ours[-1] + 1], each.times[: ours[-1] + 1]
+            scores[rows[ours[0] :]] = model.score_points(each.series, times, values[rows], ours[0])
+    return scores[wanted]

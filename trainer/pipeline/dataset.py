@@ -1,0 +1,133 @@
+"""Type a snapshot's columns, and leave out what must not be learned from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from models.arrays import ANOMALY, UNLABELED, Flags, Floats, Indices, Labels
+from models.batch import plain_records
+from models.errors import BadInput, Notice
+from models.features import Encoding, Features
+from models.limits import FEWEST_TRAINING_ROWS
+from models.reading import Reader
+from models.schema import Column, features_of
+from models.snapshot import Snapshot
+from models.survey import ignored_notice
+from models.timeline import Stretch, split_by_series
+from trainer.pipeline import giveaways
+
+# A labeled record with more unlabeled twins than this is just a common combination of values.
+_MOST_TWINS = 3
+
+
+class Source:
+    """Reads columns and records across all of a snapshot's tables."""
+
+    def __init__(self, snapshot: Snapshot, columns: list[Column]) -> None:
+        self._readers = [Reader(table, columns, strict=False) for table in snapshot.tables]
+        self._heights = [table.height for table in snapshot.tables]
+
+    def read(self, column: Column, positions: pl.Series) -> tuple[pl.Series, Flags]:
+        """The values, and which of them come from an upload without the column."""
+        parts = [reader.read(column) for reader in self._readers]
+        lacking = [
+            column.name not in reader.names or len(part) == part.null_count() >= 5
+            for reader, part in zip(self._readers, parts, strict=True)
+        ]
+        return pl.concat(parts).gather(positions), np.repeat(lacking, self._heights)[positions]
+
+    def values(self, features: Features, positions: pl.Series) -> Floats:
+        columns = [each.values(self.read(each.column, positions)[0]) for each in features.encodings]
+        return np.column_stack(columns)
+
+    def records(self, positions: Indices) -> list[str]:
+        found: dict[int, str] = {}
+        for reader, start in zip(self._readers, np.cumsum([0, *self._heights]), strict=False):
+            ours = positions[(positions >= start) & (positions < start + reader.table.height)]
+            if len(ours):
+                found.update(zip(ours, plain_records(reader, (ours - start).tolist()), strict=True))
+        return [found[position] for position in positions]
+
+
+@dataclass
+class Dataset:
+    snapshot: Snapshot
+    source: Source
+    columns: list[Column]
+    features: Features
+    values: Floats
+    rows: pl.DataFrame
+    notices: list[Notice]
+
+    @cached_property
+    def labels(self) -> Labels:
+        return self.rows["label"].to_numpy()
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """Of a series detector, whose rows are in this same order."""
+        return split_by_series(self.rows["series"], self.rows["time"].to_numpy())[0]
+
+
+def prepare(snapshot: Snapshot) -> Dataset:
+    is_series = snapshot.kind == "timeseries"
+    rows = snapshot.rows.sort("series", "time") if is_series else snapshot.rows
+    is_anomaly = rows["label"].to_numpy() == ANOMALY
+    _require_rows(int((~is_anomaly).sum()))
+    source, candidates = Source(snapshot, snapshot.columns), features_of(snapshot.columns)
+    values, hashes = (
+        np.empty((len(candidates), len(rows))),
+        pl.zeros(len(rows), pl.UInt64, eager=True),
+    )
+    encodings: list[Encoding] = []
+    notes, varied = {}, False
+    for column in candidates:
+        read, absent = source.read(column, rows["position"])
+        if note := _giveaway(snapshot, column, read, absent, is_anomaly):
+            notes[column.name] = note
+            continue
+        encodings.append(Encoding.fit(column, read, is_anomaly))
+        values[len(encodings) - 1] = encodings[-1].values(read)
+        hashes = hashes * 31 + read.hash()
+        varied |= read.min() != read.max()
+    columns = [
+        replace(each, role="ignored", note=notes[each.name]) if each.name in notes else each
+        for each in snapshot.columns
+    ]
+    notices = [ignored_notice(column) for column in columns if column.note]
+    if not varied:
+        reasons = " ".join(notice.detail for notice in notices[:5])
+        raise BadInput(f"Training needs at least one column whose values vary. {reasons}".strip())
+    values = values[: len(encodings)].T
+    if not is_series and (twins := _twins(hashes, rows["label"])).any():
+        values, rows = values[~twins], rows.filter(~twins)
+    return Dataset(snapshot, source, columns, Features(encodings), values, rows, notices)
+
+
+def _require_rows(count: int) -> None:
+    if count < FEWEST_TRAINING_ROWS:
+        raise BadInput(
+            f"Training needs at least {FEWEST_TRAINING_ROWS} records besides the labeled "
+            f"anomalies, and the detector has {count}. Upload more to its records."
+        )
+
+
+def _giveaway(
+    snapshot: Snapshot, column: Column, read: pl.Series, absent: Flags, is_anomaly: Flags
+) -> str | None:
+    if column.name in snapshot.trusted or not is_anomaly.any():
+        return None
+    # In a series, a sensor that falls silent may well be the fault.
+    by_gaps = giveaways.by_gaps(read, is_anomaly) if snapshot.kind == "tabular" else None
+    by_absence = giveaways.by_absence(absent, is_anomaly)
+    return by_absence or by_gaps or giveaways.by_copy(column.name, read, is_anomaly)
+
+
+def _twins(hashes: pl.Series, labels: pl.Series) -> Flags:
+    """Unlabeled copies of labeled records: the label speaks for them."""
+    rows = pl.DataFrame({"hash": hashes, "labeled": labels != UNLABELED})
+    copies = pl.col("labeled").sum().over("hash")
+    few = pl.len().over("hash") <= (1 + _MOST_TWINS) * copies
+    return rows.select(~pl.col("labeled") & few).to_series().to_numpy()

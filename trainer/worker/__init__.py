@@ -1,0 +1,1 @@
+"""Take work from the queues: train in a child process, deliver webhooks, and keep house."""
