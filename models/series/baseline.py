@@ -1,0 +1,65 @@
+"""What is usual for one series, and how far a point departs from it."""
+
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from models.arrays import Floats
+from models.scaling import Scaling
+from models.series.statistics import STATISTICS, trailing_statistics
+
+# The statistics that novelty watches.
+WATCHED = tuple(product(("level", "step"), (1, 8, 64)))
+WATCHED_ROWS = [STATISTICS.index(statistic) for statistic in WATCHED]
+
+
+class Description(NamedTuple):
+    levels: Floats
+    """The scaled values, with their context: [CONTEXT + points, channels]."""
+    statistics: Floats
+    """[points, len(STATISTICS), channels]"""
+
+
+class Units(msgspec.Struct, dict=True):
+    """Turns the values of one series into signals that are 0 when usual, and 0 when missing."""
+
+    scaling: Scaling
+    usual_step: list[float]
+
+    @cached_property
+    def _usual_step(self) -> Floats:
+        return np.array(self.usual_step, np.float32)
+
+    def describe(self, window: Floats) -> Description:
+        """For a window from `pieces`."""
+        levels = self.scaling.apply(window)
+        steps = np.abs(levels[1:] - levels[:-1]) - self._usual_step
+        missing = np.isnan(window)
+        steps[missing[1:] | missing[:-1]] = 0
+        return Description(levels, trailing_statistics(levels[1:], steps))
+
+
+class Baseline(msgspec.Struct, dict=True):
+    """Fixed at training, so a lasting fault never becomes the new normal."""
+
+    units: Units
+    low: list[float]
+    high: list[float]
+    """The usual range of each channel, in raw units."""
+    centre: list[list[float]]
+    below: list[list[float]]
+    above: list[list[float]]
+    """[len(WATCHED), channels]: each statistic's middle, and its spread to either side."""
+
+    @cached_property
+    def _envelope(self) -> Floats:
+        return np.array([self.centre, self.below, self.above], np.float32)
+
+    def departures(self, statistics: Floats) -> Floats:
+        """[points, channels]: by how many spreads each channel's oddest statistic is off."""
+        centre, below, above = self._envelope
+        offset = statistics[:, WATCHED_ROWS] - centre
+        return np.maximum(offset / above, offset / -below).max(axis=1)

@@ -1,0 +1,79 @@
+"""How far each watched statistic usually strays to either side."""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Flags, Floats
+from models.series.baseline import WATCHED
+from models.series.statistics import CLIP
+
+IS_STEP = np.array([[kind == "step"] for kind, _ in WATCHED])
+_WIDTH = np.array([[width] for _, width in WATCHED])
+# [below or above, statistic]. Long means and roughness stray further on fresh data than their
+# history suggests; a sensor that falls silent does not.
+_SLACK = np.array([[1, 1, 3.5, 1.3, 1.5, 1.25], [1, 1, 3.5, 1.3, 1.5, 1.8]])[..., None]
+# Alerts start about this many spreads out, and points labeled normal stay within the second.
+_ALERT_SPREADS = 4.6
+_CONFIRMED_SPREADS = 3.5
+_SMALLEST_SPREAD = 0.005
+_UNWATCHED = 1e30
+
+
+class Trust(NamedTuple):
+    """How far to trust the points that an envelope is fitted to."""
+
+    tail: float
+    """This share at either end has no say."""
+    doubt: int
+    """The spread of a mean is doubled if it rests on only this many points."""
+
+
+def fit_envelope(
+    watched: Floats, confirmed: Flags, trust: Trust, resolution: Floats, leeway: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """[points, statistics, channels], NaN where unknown -> centre, spread below, spread above."""
+    centre, spreads = _spreads(watched, max(trust.tail, 3 / len(watched)))
+    spreads = np.maximum(spreads, _floor(spreads, resolution, leeway))
+    known = np.maximum(np.isfinite(watched).sum(axis=0), 1)
+    spreads *= _SLACK * np.where(IS_STEP, 1, leeway)
+    spreads *= 1 + np.where(_WIDTH > 1, trust.doubt, 30) / known
+    offsets = watched[confirmed] - centre
+    furthest = np.fmax.reduce([-offsets, offsets], axis=1, initial=0)
+    below, above = np.nan_to_num(np.maximum(spreads, furthest / _CONFIRMED_SPREADS), nan=_UNWATCHED)
+    return np.nan_to_num(centre), below, above
+
+
+def quantiles(values: Floats, shares: Sequence[float]) -> Floats:
+    """Along the first axis, ignoring NaN; NaN where there is nothing else."""
+    last = np.isfinite(values).sum(axis=0) - 1
+    ranks = np.rint(np.multiply.outer(shares, last)).astype(int)
+    return np.take_along_axis(np.sort(values, axis=0), ranks, axis=0).astype(np.float64)
+
+
+def _spreads(watched: Floats, tail: float) -> tuple[Floats, Floats]:
+    """Each side's spread equals the standard deviation for Gaussian noise.
+
+    It follows the slope of the tail, so it is smaller for a bounded signal such as a sine, and
+    larger for a heavy tail. A slope takes many points to measure, so it counts less with few.
+    """
+    z = NormalDist().inv_cdf(1 - tail)
+    halfway = NormalDist().cdf(-z / 2)
+    marks = quantiles(watched, [0.5, tail, 1 - tail, halfway, 1 - halfway])
+    centre = marks[0]
+    outer, inner = np.abs(marks[1:3] - centre), np.abs(marks[3:] - centre)
+    plain = outer / z
+    sloped = (outer + (outer - inner) / (z / 2) * (_ALERT_SPREADS - z)) / _ALERT_SPREADS
+    weight = 0.8 * len(watched) / (len(watched) + 500)
+    return centre, plain + weight * (np.minimum(sloped, 1.5 * plain) - plain)
+
+
+def _floor(spreads: Floats, resolution: Floats, leeway: Floats) -> Floats:
+    """No mean counts as steadier than that of independent points, or alerts on one odd point."""
+    level, step = spreads.max(axis=0)[_WIDTH.ravel() == 1]
+    noise = np.where(IS_STEP, step, level) * np.where(_WIDTH > 1, 1.1, 0.7)
+    independent = np.maximum(noise, np.maximum(resolution / 2, _SMALLEST_SPREAD / leeway))
+    one_point = np.where(_WIDTH > 1, 0.3 * CLIP / _WIDTH / leeway, 0)
+    return np.maximum(independent / np.sqrt(_WIDTH), one_point)

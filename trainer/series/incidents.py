@@ -1,0 +1,77 @@
+"""From labeled points to incidents.
+
+Someone who marks a few points of a fault does not mean that the points between them are fine.
+Taken as usual, those would teach the detector that the fault is normal.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import ANOMALY, NORMAL, Flags, Indices
+from trainer.series.history import History, Run, thinned
+
+# In label spacings. Between labels that fall at random, one gap in 3,000 is longer than 8.
+_JOINED_GAP = 8
+_LIKELY_MARGIN = 0.5
+_UNSURE_MARGIN = 1.5
+# In points.
+_LONGEST_GAP = 160
+_WIDEST_SPACING = 64
+_NEIGHBOURS = 8
+
+
+@dataclass(frozen=True)
+class Incidents:
+    ids: Indices
+    """The incident that each point lies in or just beside, or -1."""
+    anomalous: Flags
+    """The labeled anomalies, and the points that very likely share their incident."""
+    outside: Flags
+    """The points with a score that are clear of all incidents."""
+
+
+def find_incidents(history: History, join_labels: bool = True) -> Incidents:
+    labeled, confirmed = history.labels == ANOMALY, history.labels == NORMAL
+    spacing = _spacing(history, labeled)
+    stretches = history.stretches(labeled, int(min(_JOINED_GAP * spacing, _LONGEST_GAP)))
+    ids, likely = np.full(len(history), -1), labeled.copy()
+    for number, stretch in enumerate(stretches):
+        ids[history.widened(stretch, int(_UNSURE_MARGIN * (spacing - 1)))] = number
+        likely[history.widened(stretch, int(_LIKELY_MARGIN * (spacing - 1)))] = True
+    for number, stretch in enumerate(stretches):
+        ids[stretch] = number
+    anomalous = likely & ~confirmed if join_labels else labeled
+    ids[confirmed if join_labels else ~labeled] = -1
+    return Incidents(ids, anomalous & history.scored, (ids < 0) & history.scored)
+
+
+def incident_ids(runs: Sequence[Run]) -> Indices:
+    """For each labeled anomaly the number of its incident, and -1 for every other point."""
+    return find_incidents(History(runs), join_labels=False).ids
+
+
+def _spacing(history: History, labeled: Flags) -> float:
+    """The mean distance between labels that sample longer incidents; 1 if labels are exact."""
+    points = np.flatnonzero(labeled)
+    gaps = np.diff(points)[np.diff(history.run_of[points]) == 0]
+    if not len(gaps):
+        return 1.0
+    typical = np.quantile(gaps, 0.5, method="lower")
+    spacing = float(gaps[gaps <= max(_JOINED_GAP * typical, _WIDEST_SPACING)].mean())
+    are_ranges = np.mean(gaps == 1) >= 0.5 and np.count_nonzero(gaps == 1) > 1
+    are_clustered = spacing <= min(_WIDEST_SPACING, 0.6 * len(history) / len(points))
+    if are_ranges or not are_clustered:
+        return 1.0
+    spikes = [_is_spike(history, labeled, point) for point in thinned(points, 100)]
+    return 1.0 if np.mean(spikes) > 0.75 else spacing
+
+
+def _is_spike(history: History, labeled: Flags, point: int) -> bool:
+    """Whether some channel sets the point well apart from its unlabeled neighbours."""
+    around = history.widened(slice(point, point + 1), _NEIGHBOURS)
+    values = np.ma.masked_invalid(history.values(np.arange(around.start, around.stop)))
+    distance = np.abs(values - np.ma.median(values, axis=0)).filled(0)
+    others = distance[~labeled[around]].max(axis=0, initial=0)
+    return bool((distance[point - around.start] > 1.5 * others).any())
