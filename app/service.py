@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
+import pyarrow as pa
+
 from app.access import KeyRing
 from app.serving.drift_watch import DriftWatch
 from app.serving.flagged_buffer import FlaggedBuffer
@@ -33,6 +35,7 @@ class Service:
         self.flagged = FlaggedBuffer(self.database)
         self.drift = DriftWatch(self.database)
         self._keys_lock, self._stopping = threading.Lock(), threading.Event()
+        self._bulk_done = False
         self._quick = ThreadPoolExecutor(16)
         self._bulk = ThreadPoolExecutor(_BULK_THREADS, initializer=_yield_to_other_threads)
 
@@ -43,6 +46,7 @@ class Service:
         repeat(self.registry.refresh_all, POLL_SECONDS, self._stopping)
         repeat(self.flagged.write, POLL_SECONDS, self._stopping)
         repeat(self.drift.write, 1, self._stopping)
+        repeat(self._give_memory_back, 2, self._stopping)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -60,7 +64,16 @@ class Service:
     ) -> Result:
         """`bulk` work queues for a few low-priority threads, which bounds its memory too."""
         pool = self._bulk if bulk else self._quick
-        return await get_running_loop().run_in_executor(pool, work, *arguments)
+        try:
+            return await get_running_loop().run_in_executor(pool, work, *arguments)
+        finally:
+            self._bulk_done |= bulk
+
+    def _give_memory_back(self) -> None:
+        if self._bulk_done:
+            self._bulk_done = False
+            pa.default_memory_pool().release_unused()
+            pa.system_memory_pool().release_unused()
 
 
 def _yield_to_other_threads() -> None:

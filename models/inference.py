@@ -16,6 +16,9 @@ _INDEX_NAME = re.compile(r"unnamed: \d+|__index_level_\d+__", re.IGNORECASE)
 _CODE_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|zip|zip_?code|post_?code|postal|plz|mcc|sku|code|index))$|[a-z](Id|ID)$"
 )
+_TIME_NAME = re.compile(r"date|time|when|created|(^|[\W_])(at|day|ts)$", re.IGNORECASE)
+# This century or so, as spreadsheet days, as 20240301, and in epoch seconds and milliseconds.
+_DATES_AS_NUMBERS = ((36_000, 55_000), (2e7, 2.1e7), (9e8, 2.5e9), (9e11, 2.5e12))
 _WITH_A_UNIT = r"^\D{0,4}\d[\d.,]*\s*[^\d\s]{0,8}$"
 
 ROW_ID = "it looks like a row id or a counter"
@@ -49,7 +52,7 @@ def _judge(name: str, cells: pl.Series) -> tuple[ColumnType, str | None]:
         return "boolean", None
     if _mostly_numbers(words, numbers):
         return _judge_numbers(name, cells, numbers.drop_nulls())
-    return _judge_times(sample) or _judge_words(cells, words)
+    return _judge_times(words) or _judge_words(cells, words)
 
 
 def _padded(cells: pl.Series) -> bool:
@@ -74,6 +77,10 @@ def _mostly_numbers(words: pl.Series, numbers: pl.Series) -> bool:
 
 
 def _judge_numbers(name: str, cells: pl.Series, sample: pl.Series) -> tuple[ColumnType, str | None]:
+    if _TIME_NAME.search(name) and any(
+        sample.is_between(*each).all() for each in _DATES_AS_NUMBERS
+    ):
+        return "number", "it looks like dates written as numbers; name it in timestamp_column"
     if (sample != sample.round()).any():
         return "number", None
     if _CODE_NAME.search(name):
@@ -88,7 +95,7 @@ def _judge_numbers(name: str, cells: pl.Series, sample: pl.Series) -> tuple[Colu
 
 
 def _judge_times(sample: pl.Series) -> tuple[ColumnType, str | None] | None:
-    parts = times.split_times(sample.head(100).cast(pl.String))
+    parts = times.split_times(sample.head(100).str.to_uppercase())
     orders = (dates.DAY_FIRST, dates.MONTH_FIRST)
     is_date = [
         text and any(dates.read_date(text, order) for order in orders) for text in parts["date"]

@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from app.readers.source import CHUNK_BYTES, Source, chunks_of, column_names
+from app.readers.source import CHUNK_BYTES, Source, chunks_of, column_names, gathered
 from models.cells.records import check_size, column_of
 from models.cells.table import Table
 from models.errors import BadInput, TooLarge
@@ -50,7 +50,7 @@ def _check_unpacked(size: int, source: Source) -> None:
 def _table(batches: Callable[[], Iterable[pa.RecordBatch]], kind: str, source: Source) -> Table:
     def parts() -> Iterator[pa.Table]:
         size = 0
-        for table in _gathered(batches()):
+        for table in gathered(batches()):
             table.validate(full=True)
             step = _rows_per_chunk(table.num_columns)
             for start in range(0, table.num_rows, step):
@@ -65,18 +65,6 @@ def _table(batches: Callable[[], Iterable[pa.RecordBatch]], kind: str, source: S
         return Table(chunks_of(parts()))
     except (pa.ArrowException, OSError, ValueError, pl.exceptions.PolarsError) as error:
         raise BadInput(f"The body cannot be read as {kind}: {error}") from error
-
-
-def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    """Small batches, joined until they are worth a chunk."""
-    pending, size = [], 0
-    for batch in batches:
-        pending.append(batch)
-        if (size := size + batch.nbytes) >= CHUNK_BYTES / 2:
-            yield pa.Table.from_batches(pending)
-            pending, size = [], 0
-    if pending:
-        yield pa.Table.from_batches(pending)
 
 
 def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:

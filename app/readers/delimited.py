@@ -15,12 +15,14 @@ from clevercsv import Detector
 from pyarrow import csv as arrow_csv
 
 from app.readers.layout import ROWS_TO_LOOK_AT, find_header, refuse_totals_row
-from app.readers.source import CHUNK_BYTES, Source, chunks_of, column_names
+from app.readers.source import Source, chunks_of, column_names, gathered
 from models.cells.table import Table
 from models.errors import BadInput
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 4 << 20
+# The parser reads many blocks ahead, and a row must fit in one.
+_BLOCK_BYTES = 2 << 20
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -94,10 +96,10 @@ def _parts(
         yield part
         return
     try:
-        for batch in arrow_csv.open_csv(
+        batches = arrow_csv.open_csv(
             file,
             arrow_csv.ReadOptions(
-                column_names=names, block_size=min(CHUNK_BYTES, end), use_threads=False
+                column_names=names, block_size=min(_BLOCK_BYTES, end), use_threads=False
             ),
             arrow_csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged_row
@@ -105,8 +107,8 @@ def _parts(
             arrow_csv.ConvertOptions(
                 column_types=part.schema, null_values=[""], strings_can_be_null=True
             ),
-        ):
-            part = _without_blank_rows(pa.table(batch))
+        )
+        for part in map(_without_blank_rows, gathered(batches)):
             yield _unpadded(part) if padded else part
     except pa.ArrowInvalid as error:
         if not ragged:

@@ -1,5 +1,6 @@
 """JSON and JSON Lines."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,7 +21,9 @@ class _Wrapped(msgspec.Struct):
 
 
 def read_json(source: Source) -> Table:
-    body = _decode("".join(source.text()), _Wrapped | list[msgspec.Raw], "The body", _SHAPE)
+    body = _decode(
+        "".join(source.text()).encode(), _Wrapped | list[msgspec.Raw], "The body", _SHAPE
+    )
     return _table(body.records if isinstance(body, _Wrapped) else body)
 
 
@@ -35,7 +38,7 @@ def _decode(text: Any, shape: Any, what: str, advice: str) -> Any:
     except RecursionError as error:
         raise BadInput(f"{what} is nested over {MAX_NESTING} levels deep.") from error
     except ValueError as error:
-        if "malformed" in str(error):
+        if re.search(rb"[:,\[]\s*-?(NaN|Infinity)", text):
             advice = "JSON has no NaN or Infinity; send null for a missing value."
         raise BadInput(f"{what} cannot be read: {error}. {advice}") from error
 

@@ -70,7 +70,7 @@ def _refuse_second_header(rows: list[list[str]], index: int) -> None:
     words = [
         cell for cell in firsts if not _NUMBER.fullmatch(cell) and cell.lower() not in NO_READING
     ]
-    if len(words) >= 2 and not any(map(_NUMBER.fullmatch, firsts)):
+    if words and len(firsts) >= 2 and not any(map(_NUMBER.fullmatch, firsts)):
         raise BadInput(
             f"The row below the header on line {index + 1} holds text such as {quoted(words[0])} "
             "above numbers. Remove this row of units or second header."

@@ -58,6 +58,18 @@ def column_names(header: Iterable[str]) -> list[str]:
     return names
 
 
+def gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Small batches, joined until they are worth a chunk."""
+    pending, size = [], 0
+    for batch in batches:
+        pending.append(batch)
+        if (size := size + batch.nbytes) >= 0.9 * CHUNK_BYTES:
+            yield pa.Table.from_batches(pending)
+            pending, size = [], 0
+    if pending:
+        yield pa.Table.from_batches(pending)
+
+
 def chunks_of(parts: Iterable[pa.Table]) -> list[Chunk]:
     chunks, rows, size = [], 0, 0
     for part in parts:

@@ -33,7 +33,7 @@ def read(source: Source) -> Table:
     texts = [[_text(cell) for cell in row] for row in head]
     index, skipped = find_header(texts)
     parts = _parts(column_names(texts[index]), chain(head[index + 1 :], rows))
-    table = Table(chunks_of(parts), notices=notices + skipped)
+    table = Table(chunks_of(parts), separator="cell", notices=notices + skipped)
     refuse_totals_row(table)
     return table
 
@@ -69,7 +69,8 @@ def _sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[Iterator[list[An
         raise BadInput(
             f"The workbook has no sheet {quoted(wanted)}, only {listed(book.sheet_names)}."
         )
-    sheets = map(book.get_sheet_by_name, [wanted] if wanted else book.sheet_names)
+    names = [wanted] if wanted else book.sheet_names
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
     filled = [sheet for sheet in sheets if sheet.height and sheet.width]
     if not filled:
         raise BadInput("The table is empty.")

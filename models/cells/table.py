@@ -75,6 +75,7 @@ class Table:
     notation: Notation = field(default_factory=Notation)
     """What the request says of how numbers and times are written."""
     separator: str | None = None
+    """Of a text file; "cell" for a workbook; None for the formats that programs write."""
     absent: dict[str, int] = field(default_factory=dict)
     """For JSON, the first row that leaves each key out."""
     notices: list[Notice] = field(default_factory=list)

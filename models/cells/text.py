@@ -36,7 +36,7 @@ def read_keys(cells: pl.Series) -> pl.Series:
     text = cells.cast(pl.String)
     if cells.dtype.is_integer():
         return text
-    text = text.str.strip_chars(_PADDING).str.replace_all("\0", "", literal=True)
+    text = text.str.strip_chars(_PADDING).str.replace_many(["\0", "\xa0"], ["", " "])
     return text.str.normalize("NFC").str.replace(r"^(-?\d+)\.0$", "$1").replace("", None)
 
 
@@ -47,5 +47,5 @@ def read_words(cells: pl.Series) -> pl.Series:
 
 def read_categories(cells: pl.Series) -> pl.Series:
     distinct = cells.cast(pl.String).unique()
-    words = read_words(distinct).replace(GAPS, None)
+    words = read_words(distinct).replace(GAPS, None).str.replace(r"(\w)\.$", "$1")
     return cells.cast(pl.String).replace_strict(distinct, words, return_dtype=pl.String)

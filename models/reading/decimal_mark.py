@@ -23,7 +23,8 @@ def decimal_mark(
         return "."
     if mark := of_table() or column.notation.decimal:
         return mark
-    if points_only and table.separator != ";":
+    # Where a file was written for people, the point may be a thousands separator.
+    if points_only and table.separator is None:
         return "."
     advice = "Set decimal to '.' or ',' to say which mark starts the fraction."
     raise bad_cell(column, text, doubtful[0], f"can be read as two numbers. {advice}")

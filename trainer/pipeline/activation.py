@@ -42,7 +42,7 @@ def objection(dataset: Dataset, candidate: Evidence, incumbent: Incumbent | None
     judged = (dataset.labels == ANOMALY) & ~np.isnan(candidate.scores)
     auc = candidate.report.auc_roc
     enough = len(np.unique(candidate.groups[judged])) >= _FEWEST_TO_CALL_RANDOM
-    if auc and enough and auc.low < 0.5 and auc.high < 0.7:
+    if auc and enough and auc.low < 0.55 and auc.high < 0.7:
         return (
             f"It ranks held-out labeled anomalies no better than chance (AUC-ROC {auc.value:.2f}). "
             "Check the labels."

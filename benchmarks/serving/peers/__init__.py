@@ -1,0 +1,1 @@
+"""Other ways to serve the same checkpoint. They find it at `$CHECKPOINT`."""

@@ -1,0 +1,41 @@
+"""Schemathesis sends what the OpenAPI document allows, and what it does not."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.service import ADMIN_KEY, deployment
+from tests.samples import Detector, payments, sensors
+
+CONFIG = """
+[dictionaries.detectors]
+values = ["table", "series"]
+
+[parameters]
+"path.name" = { dictionary = "detectors", probability = 0.9 }
+"""
+
+
+def test_no_request_gets_a_server_error():
+    # Without a trainer, no webhook that is made up here can be called.
+    with deployment() as processes:
+        trainer, api = processes.start("trainer"), processes.serve("--no-trainer")
+        for name, kind, rows in (
+            ("table", "tabular", payments(200)),
+            ("series", "timeseries", sensors(0, 300)),
+        ):
+            api.post("/detectors", {"name": name, "kind": kind})
+            Detector(api, name).post("/records", rows)
+            Detector(api, name).train()
+        trainer.kill()
+        trainer.wait()
+        (processes.home / "schemathesis.toml").write_text(CONFIG)
+        command = [
+            *(Path(sys.executable).with_name("schemathesis"), "run", f"{api.url}/openapi.json"),
+            *(f"--header=Authorization: Bearer {ADMIN_KEY}", "--checks=not_a_server_error"),
+            *("--phases=examples,fuzzing", "--max-examples=20", "--seed=1"),
+            "--exclude-operation-id=delete_detector",
+        ]
+        done = subprocess.run(command, cwd=processes.home, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    assert "Tested: 4" in done.stdout
