@@ -10,12 +10,12 @@ class SeriesOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    encoder_width: int = Field(32, ge=8, le=256, description="Units in each encoder layer.")
+    encoder_width: int = Field(32, ge=8, le=128, description="Units in each encoder layer.")
     encoder_depth: int = Field(
         5, ge=1, le=7, description="Residual blocks. The encoder sees about 2^(depth + 1) points."
     )
     embedding_size: int = Field(32, ge=4, le=320, description="Numbers that describe one point.")
-    encoder_steps: int = Field(60, ge=1, le=5_000, description="Updates of the encoder.")
+    encoder_steps: int = Field(60, ge=1, le=2_000, description="Updates of the encoder.")
     encoder_batch_size: int = Field(8, ge=2, le=32, description="Crops in each encoder update.")
     encoder_learning_rate: float = Field(3e-3, gt=0, le=0.1, description="The encoder's step size.")
 
@@ -23,7 +23,7 @@ class SeriesOptions(BaseModel):
         "both", description="The agent's observation. The paper's is the embedding alone."
     )
     agent_width: int = Field(48, ge=8, le=256, description="Units in each Q-network layer.")
-    agent_steps: int = Field(300, ge=1, le=20_000, description="Updates of the agent.")
+    agent_steps: int = Field(300, ge=1, le=5_000, description="Updates of the agent.")
     agent_batch_size: int = Field(96, ge=8, le=512, description="Transitions in each update.")
     agent_learning_rate: float = Field(3e-3, gt=0, le=0.1, description="The agent's step size.")
     discount: float = Field(0.5, ge=0, le=0.99, description="The weight of later rewards.")
@@ -48,5 +48,5 @@ class SeriesOptions(BaseModel):
     novelty_weight: float = Field(
         1.0, ge=0, le=10, description="How much a departure from the baseline counts."
     )
-    agent_weight: float = Field(0.5, ge=0, le=10, description="How much the agent's belief counts.")
-    tree_weight: float = Field(1.2, ge=0, le=10, description="How much the trees' vote counts.")
+    agent_weight: float = Field(0.4, ge=0, le=10, description="How much the agent's belief counts.")
+    tree_weight: float = Field(1.4, ge=0, le=10, description="How much the trees' vote counts.")

@@ -28,7 +28,7 @@ class Trust(NamedTuple):
     tail: float
     """This share at either end has no say."""
     doubt: int
-    """The spread of a mean is doubled if it rests on only this many points."""
+    """A mean's spread is doubled if it rests on this many points, a single point's on half."""
 
 
 def fit_envelope(
@@ -39,7 +39,7 @@ def fit_envelope(
     spreads = np.maximum(spreads, _floor(spreads, resolution, leeway))
     known = np.maximum(np.isfinite(watched).sum(axis=0), 1)
     spreads *= _SLACK * np.where(IS_STEP, 1, leeway)
-    spreads *= 1 + np.where(_WIDTH > 1, trust.doubt, 30) / known
+    spreads *= 1 + np.where(_WIDTH > 1, trust.doubt, trust.doubt / 2) / known
     offsets = watched[confirmed] - centre
     furthest = np.fmax.reduce([-offsets, offsets], axis=1, initial=0)
     below, above = np.nan_to_num(np.maximum(spreads, furthest / _CONFIRMED_SPREADS), nan=_UNWATCHED)
@@ -66,14 +66,14 @@ def _spreads(watched: Floats, tail: float) -> tuple[Floats, Floats]:
     outer, inner = np.abs(marks[1:3] - centre), np.abs(marks[3:] - centre)
     plain = outer / z
     sloped = (outer + (outer - inner) / (z / 2) * (_ALERT_SPREADS - z)) / _ALERT_SPREADS
-    weight = 0.8 * len(watched) / (len(watched) + 500)
-    return centre, plain + weight * (np.minimum(sloped, 1.5 * plain) - plain)
+    weight = len(watched) / (len(watched) + 2_000)
+    return centre, plain + weight * (np.minimum(sloped, 1.25 * plain) - plain)
 
 
 def _floor(spreads: Floats, resolution: Floats, leeway: Floats) -> Floats:
     """No mean counts as steadier than that of independent points, or alerts on one odd point."""
     level, step = spreads.max(axis=0)[_WIDTH.ravel() == 1]
-    noise = np.where(IS_STEP, step, level) * np.where(_WIDTH > 1, 1.1, 0.7)
+    noise = np.where(IS_STEP, step, level) * np.where(_WIDTH > 1, 1.1, 1.0)
     independent = np.maximum(noise, np.maximum(resolution / 2, _SMALLEST_SPREAD / leeway))
     one_point = np.where(_WIDTH > 1, 0.3 * CLIP / _WIDTH / leeway, 0)
     return np.maximum(independent / np.sqrt(_WIDTH), one_point)

@@ -23,6 +23,8 @@ _BRIDGE = 16
 # What a channel does this often, or a series does for this share of its time, is a habit.
 _HABIT_TIMES = 12
 _HABIT_SHARE = 0.6
+
+_BORDER = 64
 _NEW_LEVEL_POINTS = 400
 _NEW_LEVEL_RATIO = 4
 
@@ -76,7 +78,7 @@ def _is_new_level(history: History, incidents: Incidents, stretch: slice) -> boo
     Whoever labeled the change saw the level beside it, and left that unlabeled.
     """
     length = stretch.stop - stretch.start
-    beside = incidents.ids[history.widened(stretch, _BRIDGE)].max()
+    beside = incidents.ids[history.widened(stretch, _BORDER)].max()
     if beside < 0 or length <= _NEW_LEVEL_POINTS:
         return False
     return length > _NEW_LEVEL_RATIO * np.count_nonzero(incidents.ids == beside)
