@@ -14,13 +14,22 @@ import typer
 from benchmarks.series import protocols
 from benchmarks.series.ablation import variants
 from benchmarks.series.detectors import OverHttp, Verdicts
-from benchmarks.series.measures import Figures, all_anomalous, at_random, nasa_figures, skab_figures
+from benchmarks.series.measures import (
+    Figures,
+    Outcome,
+    all_anomalous,
+    at_random,
+    nasa_figures,
+    skab_figures,
+)
 from benchmarks.series.protocols import Case
 from benchmarks.series.speed import points_per_second
 from benchmarks.service import running_service
 
+Detector = Callable[[Case], Verdicts]
+
 _SPACECRAFT = ("MSL", "SMAP")
-_BASELINES = {"All anomalous": all_anomalous, "Random": at_random}
+_BASELINES: dict[str, Detector] = {"All anomalous": all_anomalous, "Random": at_random}
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,9 @@ def _measure_service(suite: Suite) -> None:
         policy_alone = partial(service, policy_only=True)
 
         cases = suite.skab()
-        detectors = {"Policy alone": policy_alone, "Default": service, **_BASELINES}
+        # The default comes last of the two, as its version is the one whose speed is measured.
+        detectors: dict[str, Detector] = {"Policy alone": policy_alone, "Default": service}
+        detectors |= _BASELINES
         _print("SKAB", {name: skab_figures(_run(each, cases)) for name, each in detectors.items()})
         print(f"Batch scoring, 8 channels: {points_per_second(api, cases[-1]):,.0f} points/s\n")
 
@@ -80,9 +91,7 @@ def _ablate(suite: Suite) -> None:
         _print(title, {name: figures([(case, v[name]) for case, v in tried]) for name in names})
 
 
-def _run(
-    detector: Callable[[Case], Verdicts], cases: Iterable[Case]
-) -> list[tuple[Case, Verdicts]]:
+def _run(detector: Detector, cases: Iterable[Case]) -> list[Outcome]:
     return [(case, detector(case)) for case in cases]
 
 
