@@ -2,18 +2,35 @@
 
 from importlib.resources import files
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
 
 _FOLDER = files("app") / "dashboard"
+_POLICY = (
+    "default-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "object-src 'none'",
+    # The browser then refuses to turn any string into markup.
+    "require-trusted-types-for 'script'",
+)
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
-    ),
+    "Content-Security-Policy": "; ".join(_POLICY),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
+    # File names carry no version, so a browser must ask, or it would mix releases after an upgrade.
+    "Cache-Control": "no-cache",
 }
+
+
+class _Assets(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_HEADERS)
+        return response
 
 
 def mount(api: FastAPI) -> None:
@@ -21,4 +38,4 @@ def mount(api: FastAPI) -> None:
     async def dashboard() -> FileResponse:
         return FileResponse(str(_FOLDER / "index.html"), headers=_HEADERS)
 
-    api.mount("/static", StaticFiles(directory=str(_FOLDER)))
+    api.mount("/static", _Assets(directory=str(_FOLDER)))

@@ -1,0 +1,46 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.dashboard import Dashboard
+
+# Long enough for a training run on a busy machine. A passing check does not wait.
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Per module, since Playwright holds the thread's event loop for as long as it runs."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visitor(browser, api):
+    """A page that is not signed in. Every test also checks its console and its requests."""
+    # Far from UTC, so that a time which slips into the browser's zone shows.
+    with browser.new_context(
+        viewport={"width": 1280, "height": 1000}, timezone_id="Pacific/Auckland"
+    ) as context:
+        dashboard = Dashboard(context.new_page(), api)
+        yield dashboard
+        assert dashboard.errors == []
+        assert dashboard.refusals == dashboard.expected_refusals
+        assert dashboard.outside_requests == []
+
+
+@pytest.fixture
+def admin(visitor):
+    visitor.sign_in()
+    return visitor
+
+
+@pytest.fixture
+def analyst(visitor, api):
+    visitor.sign_in(api.post("/keys", {"name": "night shift", "role": "analyst"})["key"])
+    return visitor
