@@ -6,15 +6,19 @@ from pydantic import BaseModel, ConfigDict, Field
 class DadsOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    agents: int = Field(4, ge=1, le=16, description="Agents whose scores are averaged.")
-    walkers: int = Field(128, ge=8, le=512, description="Records an agent judges in one step.")
-    steps: int = Field(300, ge=10, le=5000, description="Steps, each followed by one update.")
-    episodes: int = Field(3, ge=1, le=50, description="Times that the search starts afresh.")
-    batch_size: int = Field(128, ge=16, le=512, description="Transitions in one update.")
+    agents: int = Field(6, ge=2, le=16, description="Agents whose scores are averaged.")
+    trees: int = Field(32, ge=4, le=100, description="Bagged trees beside each agent.")
+    walkers: int = Field(96, ge=8, le=512, description="Records an agent judges in one step.")
+    steps: int = Field(300, ge=10, le=3000, description="Steps, each followed by one update.")
+    batch_size: int = Field(96, ge=16, le=512, description="Transitions in one update.")
     hidden_units: int = Field(32, ge=4, le=128, description="Width of both hidden layers.")
     learning_rate: float = Field(0.003, gt=0, le=0.1, description="Adam's step size.")
+    weight_decay: float = Field(0.5, ge=0, le=5, description="AdamW's pull of weights toward 0.")
+    column_penalty: float = Field(
+        0.1, ge=0, le=0.5, description="Group lasso that switches off columns of no use."
+    )
     discount: float = Field(0.5, ge=0, le=0.99, description="Weight of later rewards.")
-    entropy_weight: float = Field(0.1, gt=0, le=2, description="SAC's temperature.")
+    entropy_weight: float = Field(0.2, gt=0, le=2, description="SAC's temperature.")
     target_rate: float = Field(0.2, gt=0, le=1, description="How fast target critics follow.")
 
     score_threshold: float = Field(

@@ -3,11 +3,18 @@
 import logging
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import onnx
+import onnx.parser
 import torch
-from onnx import TensorProto, compose, helper
+from numpy.typing import ArrayLike
+from onnx import TensorProto, compose, helper, numpy_helper
 from torch import Tensor, nn
+
+from models.arrays import Floats
+from models.runtime import Runtime
 
 INPUT = "input"
 OUTPUT = "output"
@@ -52,23 +59,48 @@ def from_nodes(
     return helper.make_model(graph, opset_imports=_OPSETS, ir_version=_IR_VERSION)
 
 
+def from_text(nodes: str, **constants: ArrayLike) -> onnx.ModelProto:
+    """A part written in ONNX's text syntax, from `input` to `output`."""
+    tensors = []
+    for name, value in constants.items():
+        array = np.asarray(value)
+        kind = np.int64 if array.dtype.kind == "i" else np.float32
+        tensors.append(numpy_helper.from_array(array.astype(kind), name))
+    return from_nodes(onnx.parser.parse_graph(f"part () => () {{ {nodes} }}").node, tensors)
+
+
+def linear(weight: Floats, bias: Floats) -> onnx.ModelProto:
+    return from_text("output = Gemm(input, weight, bias)", weight=weight, bias=bias)
+
+
+def leading_columns(count: int) -> onnx.ModelProto:
+    return from_text("output = Slice(input, start, stop, axis)", start=[0], stop=[count], axis=[1])
+
+
 def side_by_side(*parts: onnx.ModelProto) -> onnx.ModelProto:
     """Gives every part the same input, and joins their outputs along the last axis."""
-    nodes, constants, outputs = [], [], []
+    return _gathered(parts, "Concat", axis=-1)
+
+
+def summed(*parts: onnx.ModelProto) -> onnx.ModelProto:
+    """Gives every part the same input, and adds their outputs."""
+    return _gathered(parts, "Sum")
+
+
+def chain(*parts: onnx.ModelProto) -> onnx.ModelProto:
+    """Feeds each part's output to the next."""
+    nodes, constants, source = [], [], INPUT
     for position, part in enumerate(parts):
-        graph = _fed_from(INPUT, part, prefix=f"{position}/")
+        graph = _fed_from(source, part, prefix=f"{position}/")
         nodes += graph.node
         constants += graph.initializer
-        outputs.append(graph.output[0].name)
-    return from_nodes([*nodes, helper.make_node("Concat", outputs, [OUTPUT], axis=-1)], constants)
+        source = graph.output[0].name
+    return from_nodes([*nodes, helper.make_node("Identity", [source], [OUTPUT])], constants)
 
 
-def chain(first: onnx.ModelProto, second: onnx.ModelProto) -> onnx.ModelProto:
-    """Feeds the output of `first` to `second`."""
-    head = _fed_from(INPUT, first, prefix="first/")
-    tail = _fed_from(head.output[0].name, second, prefix="second/")
-    result = helper.make_node("Identity", [tail.output[0].name], [OUTPUT])
-    return from_nodes([*head.node, *tail.node, result], [*head.initializer, *tail.initializer])
+def evaluate(part: onnx.ModelProto, rows: Floats) -> Floats:
+    """The part's output, exactly as it will be when served."""
+    return Runtime(part.SerializeToString()).run_rows(rows)
 
 
 def warm_up() -> None:
@@ -77,6 +109,16 @@ def warm_up() -> None:
     layer(example).sum().backward()
     torch.optim.Adam(layer.parameters()).step()
     from_torch(layer, example)
+
+
+def _gathered(parts: Sequence[onnx.ModelProto], operator: str, **settings: Any) -> onnx.ModelProto:
+    graphs = [_fed_from(INPUT, part, f"{position}/") for position, part in enumerate(parts)]
+    outputs = [graph.output[0].name for graph in graphs]
+    nodes = [node for graph in graphs for node in graph.node]
+    constants = [constant for graph in graphs for constant in graph.initializer]
+    return from_nodes(
+        [*nodes, helper.make_node(operator, outputs, [OUTPUT], **settings)], constants
+    )
 
 
 def _fed_from(source: str, part: onnx.ModelProto, prefix: str) -> onnx.GraphProto:

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import onnx
 import torch
 from torch import Tensor, nn
+
+from trainer import export
 
 
 class EnsembleLinear(nn.Module):
@@ -36,15 +39,11 @@ class EnsembleMLP(nn.Module):
         for depth, layer in enumerate(self.layers):
             self.add_module(f"layer{depth}", layer)
 
-    def hidden(self, inputs: Tensor) -> Tensor:
-        """The last hidden layer's activations."""
+    def forward(self, inputs: Tensor) -> Tensor:
         activations = inputs.expand(self.members, -1, -1)
         for layer in self.layers[:-1]:
             activations = layer(activations).relu_()
-        return activations
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return self.layers[-1](self.hidden(inputs))
+        return self.layers[-1](activations)
 
     @torch.no_grad()
     def follow(self, source: "EnsembleMLP", rate: float) -> None:
@@ -53,18 +52,19 @@ class EnsembleMLP(nn.Module):
             mine.lerp_(theirs, rate)
 
     @torch.no_grad()
-    def merged(self) -> nn.Sequential:
-        """One plain network, for export: [rows, inputs] -> [rows, members * outputs].
+    def graph(self) -> onnx.ModelProto:
+        """The members as one plain network: [rows, inputs] -> [rows, members * outputs].
 
         onnxruntime rounds a stacked product differently for one row than for many; a plain one
         gives the same bits either way.
         """
-        modules: list[nn.Module] = []
+        parts: list[onnx.ModelProto] = []
         for layer in self.layers:
             blocks = layer.weight.unbind()
-            weight = torch.block_diag(*blocks) if modules else torch.cat(blocks, dim=1)
-            modules += [frozen_linear(weight, layer.bias.flatten()), nn.ReLU()]
-        return nn.Sequential(*modules[:-1])
+            weight = torch.block_diag(*blocks) if parts else torch.cat(blocks, dim=1)
+            parts.append(export.linear(weight.numpy(), layer.bias.detach().flatten().numpy()))
+            parts.append(export.from_text("output = Relu(input)"))
+        return export.chain(*parts[:-1])
 
 
 def frozen_linear(weight: Tensor, bias: Tensor) -> nn.Linear:

@@ -17,12 +17,6 @@ from trainer.companions.forest import Tree, forest_graph
 Bag = tuple[Indices, Indices]
 
 
-def draw_usual(pool: Indices, anomalies: int, rng: np.random.Generator) -> Indices:
-    """The rows of `pool` that one tree sets against this many anomalies."""
-    size = max(1, min(len(pool) // 4, max(64, 3 * anomalies)))
-    return rng.choice(pool, size, replace=False)
-
-
 class BaggedTrees:
     """One fully grown extra tree per bag. The score is the share that vote "anomaly"."""
 
@@ -32,25 +26,34 @@ class BaggedTrees:
         bags: Iterable[Bag],
         rng: np.random.Generator,
         max_features: float = 0.5,
+        columns: Indices | None = None,
     ) -> None:
+        """Splits are drawn from `columns`, so a column listed twice is tried twice as often."""
+        self._columns = np.arange(features.shape[1]) if columns is None else columns
         random_state = np.random.RandomState(rng.integers(2**32))
         self._trees = []
         # The trees are so small that checking their arguments would be most of the work.
         with sklearn.config_context(skip_parameter_validation=True):
             for anomalous, usual in bags:
-                rows = features[np.concatenate([anomalous, usual])].astype(np.float32, copy=False)
+                rows = self._seen(features[np.concatenate([anomalous, usual])])
                 target = np.repeat([1.0, 0.0], [len(anomalous), len(usual)])
                 tree = ExtraTreeRegressor(max_features=max_features, random_state=random_state)
                 self._trees.append(tree.fit(rows, target, check_input=False))
 
     def votes(self, features: Floats) -> Floats:
         """[trees, rows]. Average the trees that never saw a row to score it out of fold."""
-        rows = np.ascontiguousarray(features, dtype=np.float32)
+        rows = self._seen(features)
         return np.stack([tree.tree_.predict(rows).ravel() for tree in self._trees])
+
+    def trees(self, weight: float = 1.0) -> list[Tree]:
+        """Trees whose sum is `weight` times the mean vote."""
+        share = weight / len(self._trees)
+        trees = [Tree.from_sklearn(tree, share * tree.tree_.value.ravel()) for tree in self._trees]
+        return [tree._replace(column=self._columns[tree.column.clip(0)]) for tree in trees]
 
     def graph(self) -> onnx.ModelProto:
         """[rows, columns] -> the mean vote, [rows, 1]."""
-        share = 1 / len(self._trees)
-        return forest_graph(
-            [Tree.from_sklearn(tree, share * tree.tree_.value.ravel()) for tree in self._trees]
-        )
+        return forest_graph(self.trees())
+
+    def _seen(self, features: Floats) -> Floats:
+        return np.ascontiguousarray(features.take(self._columns, axis=1), dtype=np.float32)

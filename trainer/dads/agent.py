@@ -28,9 +28,10 @@ class SoftActorCritic:
         self.actor = EnsembleMLP(agents, sizes, generator)
         self._critics = EnsembleMLP(2 * agents, sizes, generator)
         self._targets = copy.deepcopy(self._critics).requires_grad_(False)
-        self._optimizer = torch.optim.Adam(
+        self._optimizer = torch.optim.AdamW(
             [*self.actor.parameters(), *self._critics.parameters()],
             options.learning_rate,
+            weight_decay=options.weight_decay,
             fused=True,
         )
 
@@ -54,7 +55,17 @@ class SoftActorCritic:
         self._optimizer.zero_grad()
         (critic_loss + actor_loss).backward()
         self._optimizer.step()
+        self._shrink_columns()
         self._targets.follow(self._critics, self._options.target_rate)
+
+    @torch.no_grad()
+    def _shrink_columns(self) -> None:
+        """A group lasso step: with few labels, most columns can only add noise."""
+        step = self._options.column_penalty * self._options.learning_rate
+        for network in (self.actor, self._critics):
+            weight = network.layers[0].weight
+            size = weight.square().mean(dim=2, keepdim=True).sqrt_().clamp_(min=1e-8)
+            weight *= (1 - step / size).clamp_(min=0)
 
     def _soft_value(self, seen: Tensor, values: Tensor) -> Tensor:
         """The policy's expected action value plus its weighted entropy."""

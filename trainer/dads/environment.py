@@ -12,29 +12,31 @@ _DECK_SIZE = 2**16
 
 
 class SearchEnvironment:
-    """Each agent has its own labels, confidences and walkers. States are [agents, walkers] rows."""
+    """Each agent has its own rows, confidences and walkers. States are [agents, walkers] rows."""
 
     def __init__(
         self,
-        positions: Floats,
+        features: Floats,
         labels: Labels,
+        seen: Flags,
         isolation: Floats,
         options: DadsOptions,
         rng: np.random.Generator,
     ) -> None:
-        """`positions` are where distances are measured; `labels` is [agents, rows]."""
-        self._positions, self._labels, self._isolation = positions, labels, isolation
+        """`seen` is [agents, rows]: the rows that make up each agent's data set D."""
+        self._features, self._labels, self._isolation = features, labels, isolation
         self._options, self._rng = options, rng
-        self._agent = np.arange(len(labels))[:, None]
-        self._decks = np.stack([_deck(own, rng) for own in labels])
+        self._agent = np.arange(len(seen))[:, None]
+        self._decks = np.stack([_deck(labels, np.flatnonzero(own), rng) for own in seen])
         self.state = self._draw(options.walkers)
         self.drawn_at_random = np.ones(self.state.shape, bool)
-        self.start_episode(room=0)
+        self.confidence = np.where(seen & (labels == ANOMALY), options.confidence_threshold, 0)
+        self._pool_sizes = (seen & (labels == UNLABELED)).sum(axis=1)
+        self._room = np.zeros((len(seen), 1), int)
 
-    def start_episode(self, room: int) -> None:
-        """Forgets all finds. From now on each agent may move about `room` rows into A."""
-        self.confidence = np.where(self._labels == ANOMALY, self._options.confidence_threshold, 0)
-        self._room = np.full((len(self._labels), 1), room)
+    def open_search(self, share: float) -> None:
+        """From now on each agent may move this share of its unlabeled rows into A."""
+        self._room[:, 0] = share * self._pool_sizes
 
     @property
     def found(self) -> Flags:
@@ -46,7 +48,7 @@ class SearchEnvironment:
         options, here = self._options, (self._agent, self.state)
         confidence = self.confidence[here]
         anomaly = confidence >= options.confidence_threshold
-        normal = self._labels[here] == NORMAL
+        normal = self._labels[self.state] == NORMAL
         undecided = ~anomaly & ~normal
 
         # Equation 4. While A is full, a row waits in T, one flag short.
@@ -74,7 +76,7 @@ class SearchEnvironment:
         by_distance = ~self.drawn_at_random
         drawn = self._draw(options.walkers * options.candidates).reshape(*self.state.shape, -1)
         candidates = drawn[by_distance]
-        offsets = self._positions[candidates] - self._positions[self.state[by_distance], None]
+        offsets = self._features[candidates] - self._features[self.state[by_distance], None]
         distance = np.einsum("wcf,wcf->wc", offsets, offsets)
         choice = np.where(flagged[by_distance], distance.argmin(axis=1), distance.argmax(axis=1))
         self.state = drawn[..., 0].copy()
@@ -85,11 +87,13 @@ class SearchEnvironment:
         return self._decks[self._agent, cards]
 
 
-def _deck(labels: Labels, rng: np.random.Generator) -> Indices:
+def _deck(labels: Labels, rows: Indices, rng: np.random.Generator) -> Indices:
     """The data set D as row numbers, with the labeled rows repeated."""
-    anomalies, normals = np.flatnonzero(labels == ANOMALY), np.flatnonzero(labels == NORMAL)
-    parts = [np.resize(anomalies, int(_ANOMALY_SHARE * _DECK_SIZE))]
-    if len(normals):
-        parts.append(np.resize(normals, int(_NORMAL_SHARE * _DECK_SIZE)))
-    rest = rng.permutation(np.flatnonzero((labels == UNLABELED) | (labels == NORMAL)))
-    return np.concatenate([*parts, np.resize(rest, _DECK_SIZE - sum(map(len, parts)))])
+    rows = rng.permutation(rows)
+    parts = [
+        np.resize(labeled, int(share * _DECK_SIZE))
+        for label, share in [(ANOMALY, _ANOMALY_SHARE), (NORMAL, _NORMAL_SHARE)]
+        if len(labeled := rows[labels[rows] == label])
+    ]
+    rest = np.resize(rows[labels[rows] != ANOMALY], _DECK_SIZE - sum(map(len, parts)))
+    return np.concatenate([*parts, rest])

@@ -1,20 +1,40 @@
 """From a table and its labels to a trained detector."""
 
-import numpy as np
-import torch
-from sklearn.ensemble import IsolationForest
+from dataclasses import dataclass
 
-from models.arrays import ANOMALY, UNLABELED, Floats, Labels
+import numpy as np
+
+from models.arrays import ANOMALY, UNLABELED, Floats, Indices, Labels
 from models.dads_options import DadsOptions
 from models.scaling import Scaling
 from models.tabular import TabularScorer, TabularState
-from trainer import export
-from trainer.companions.trees import BaggedTrees, draw_usual
-from trainer.dads.training import train
+from trainer.companions.fence import Fence
 from trainer.fit import Fit, Progress
-from trainer.networks import frozen_linear
+from trainer.tabular import blend, review
+from trainer.tabular.members import Members, train_members
+from trainer.tabular.sample import choose_rows
+from trainer.tabular.verdicts import usual_and_threshold
 
 _DEFAULTS = DadsOptions()
+_SCORED_AT_ONCE = 50_000
+_REVIEW_CANDIDATES = 2 * review.LENGTH
+
+
+def _ignore(share: float) -> None:
+    """Progress that nobody watches."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The members, before they are blended; the benchmark's ablation blends them several ways."""
+
+    values: Floats
+    labels: Labels
+    rows: Indices
+    """The rows that the members were trained on."""
+    state: TabularState
+    fence: Fence
+    members: Members
 
 
 def fit(
@@ -24,32 +44,69 @@ def fit(
     seed: int = 0,
     policy_only: bool = False,
     options: DadsOptions = _DEFAULTS,
-    progress: Progress = lambda share: None,
+    progress: Progress = _ignore,
 ) -> Fit[TabularState]:
+    """`values` is [rows, features] in the user's units, with NaN for gaps."""
     rng = np.random.default_rng(seed)
-    state = TabularState(Scaling.fit(values))
-    features = state.scaling.apply(values)
-    isolation = -IsolationForest(random_state=seed).fit(features).score_samples(features)
-    taught = labels.copy()
-    if not (labels == ANOMALY).any():
-        taught[np.argsort(-isolation)[: 1 + len(labels) // 100]] = ANOMALY
-    anomalies, pool = np.flatnonzero(taught == ANOMALY), np.flatnonzero(taught != ANOMALY)
-    actor = train(features, np.tile(taught, (options.agents, 1)), isolation, options, rng, progress)
-    bags = [(anomalies, draw_usual(pool, len(anomalies), rng)) for _ in range(100)]
-    weight = torch.tensor([0.5 / options.agents, 0.0] * options.agents + [4.0 * (not policy_only)])
-    members = export.side_by_side(
-        export.from_torch(actor.merged(), torch.from_numpy(features[:2])),
-        BaggedTrees(features, bags, rng).graph(),
+    trained = train(values, labels, options, rng, lambda done: progress(0.8 * done))
+    weights = blend.LABELED if (labels == ANOMALY).any() else blend.UNSUPERVISED
+    if policy_only:
+        weights = blend.POLICY_ONLY
+    return finish(trained, weights, rng, lambda done: progress(0.8 + 0.2 * done))
+
+
+def train(
+    values: Floats,
+    labels: Labels,
+    options: DadsOptions,
+    rng: np.random.Generator,
+    progress: Progress = _ignore,
+) -> Trained:
+    scaling = Scaling.fit(values)
+    rows = choose_rows(labels, values.shape[1], rng)
+    features = scaling.apply(values[rows])
+    fence = Fence.fit(scaling.apply(_extremes(values, scaling)), features)
+    members = train_members(features, labels[rows], options, rng, progress)
+    return Trained(values, labels, rows, TabularState(scaling), fence, members)
+
+
+def finish(
+    trained: Trained, weights: blend.Weights, rng: np.random.Generator, progress: Progress = _ignore
+) -> Fit[TabularState]:
+    values, labels, rows = trained.values, trained.labels, trained.rows
+    blended = blend.Blend(trained.members, labels[rows], weights)
+    graph = blended.graph(trained.fence).SerializeToString()
+
+    scorer, served = TabularScorer(trained.state, graph), np.empty(len(values))
+    for start in range(0, len(values), _SCORED_AT_ONCE):
+        progress(start / len(values))
+        block = slice(start, start + _SCORED_AT_ONCE)
+        served[block] = scorer.raw(values[block])
+    held_out = served.copy()
+    held_out[rows] = blended.held_out
+
+    usual, threshold = usual_and_threshold(held_out, labels, rng)
+    if np.count_nonzero(labels == ANOMALY) == 1:
+        held_out[labels == ANOMALY] = np.nan
+    to_review = _review(trained, served)
+    progress(1.0)
+    return Fit(graph, trained.state, held_out, usual, threshold, to_review)
+
+
+def _extremes(values: Floats, scaling: Scaling) -> Floats:
+    """Each column's least and greatest value; the median if it has none."""
+    known = [reduce(values, axis=0) for reduce in (np.fmin.reduce, np.fmax.reduce)]
+    return np.where(np.isnan(known), scaling.centre, known)
+
+
+def _review(trained: Trained, scores: Floats) -> Indices:
+    members, pool = trained.members, np.flatnonzero(trained.labels == UNLABELED)
+    found, novelty = np.zeros(len(scores), bool), np.full(len(scores), -np.inf)
+    found[trained.rows] = members.found
+    novelty[trained.rows] = members.view.rows[:, members.view.novelty_columns[0]]
+    rows = np.union1d(
+        pool[np.argsort(-scores[pool])[:_REVIEW_CANDIDATES]],
+        pool[np.argsort(-novelty[pool])[: review.LENGTH]],
     )
-    blend = frozen_linear(weight[:, None], torch.zeros(1))
-    graph = export.chain(members, export.from_torch(blend, torch.zeros(2, len(weight))))
-    scores = TabularScorer(state, graph.SerializeToString()).raw(values)
-    order = np.argsort(-scores)
-    return Fit(
-        graph=graph.SerializeToString(),
-        state=state,
-        held_out=scores,
-        usual=scores[pool],
-        threshold=float(np.quantile(scores[pool], 0.98)),
-        review=order[labels[order] == UNLABELED][:500],
-    )
+    features = trained.state.scaling.apply(trained.values[rows])
+    return rows[review.review_order(scores[rows], novelty[rows], found[rows], features)]
