@@ -50,6 +50,7 @@ def plot(
     series: str,
     span: tuple[int, int],
     buckets: int,
+    wanted: list[str] | None,
 ) -> Plot:
     numeric = [each for each in features_of(detector.columns) if each.type in ("number", "boolean")]
     features = served.features if served else Features([Encoding(each) for each in numeric])
@@ -79,7 +80,7 @@ def plot(
                 _thin(np.fmin, column, starts), _thin(np.fmax, column, starts)
             )
             for each, column in zip(features.encodings, values[first:].T, strict=True)
-            if each.column.type != "category"
+            if each.column.type != "category" and (wanted is None or each.column.name in wanted)
         },
         scores=None if scores is None else _thin(np.fmax, scores, starts),
         threshold=served.threshold if served else None,

@@ -5,6 +5,7 @@ from http import HTTPStatus
 import msgspec
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
+from sqlalchemy.exc import IntegrityError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
@@ -15,7 +16,7 @@ from store.database import Unavailable
 MEDIA_TYPE = "application/problem+json"
 EXPECTED = (
     *(errors.Refusal, HTTPException, RequestValidationError, ClientDisconnect, OSError),
-    *Unavailable,
+    *(IntegrityError, *Unavailable),
 )
 _STATUS: dict[type[Exception], int] = {
     errors.Unauthorized: 401,
@@ -54,6 +55,8 @@ def _describe(error: Exception) -> tuple[int, str]:
         return error.status_code, str(error.detail)
     if isinstance(error, RequestValidationError):
         return 422, field_faults(error)
+    if isinstance(error, IntegrityError):
+        return 409, "What this request refers to was deleted meanwhile."
     if isinstance(error, ClientDisconnect):
         return 400, "The request was cut short."
     if isinstance(error, (OSError, *Unavailable)):

@@ -39,7 +39,8 @@ class Batch:
 
 def read_batch(table: Table, columns: list[Column], features: Features) -> Batch:
     reader = Reader(table, columns)
-    _require_columns(reader)
+    if table.height:
+        _require_columns(reader)
     return batch_of(reader, features)
 
 
@@ -58,8 +59,6 @@ def batch_of(reader: Reader, features: Features) -> Batch:
 
 
 def _require_columns(reader: Reader) -> None:
-    if not reader.table.chunks:
-        raise BadInput("The table has no rows.")
     needed = [c.name for c in reader.columns if c.role != "id" and not c.optional]
     advice = "Send null for a missing value, or list the column in optional_columns."
     if absent := [name for name in needed if name not in reader.names]:

@@ -20,6 +20,9 @@ function Page({ role }) {
   useLayoutEffect(() => {
     document.title = [name ?? area, "anomalyd"].filter(Boolean).join(" · ");
     scrollTo(0, 0);
+    document
+      .querySelector("nav [aria-current]")
+      ?.scrollIntoView({ block: "nearest", inline: "center" });
     // The next Tab then lands in the new page, not in the rest of the side bar.
     document.querySelector("main").focus({ preventScroll: true });
   }, [area, name, section]);

@@ -43,10 +43,13 @@ def plot_series(
     series: str = SOLE_SERIES,
     start: Annotated[str, Query(description="ISO 8601.")] = "1900-01-01T00:00:00Z",
     end: str = "2200-01-01T00:00:00Z",
+    columns: Annotated[list[str] | None, Query(description="Channels; all by default.")] = None,
     buckets: Annotated[int, Query(ge=10, le=5_000)] = 1_000,
 ) -> Plot:
     """A series' values, scores, flagged stretches and labels, thinned for a chart."""
     with service.database.read() as connection:
         detector = require_series(detectors.get(connection, name))
         [span] = read_spans(detector, [(start, end)])
-        return plot(connection, detector, service.registry.served.get(name), series, span, buckets)
+        return plot(
+            connection, detector, service.registry.served.get(name), series, span, buckets, columns
+        )

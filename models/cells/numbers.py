@@ -1,5 +1,7 @@
 """Cells as numbers, however they are written."""
 
+import re
+
 import polars as pl
 
 from models.cells.text import read_words
@@ -10,6 +12,7 @@ YES_AND_NO = {
     **dict.fromkeys(("yes", "y", "t", "on"), "1"),
     **dict.fromkeys(("no", "n", "f", "off"), "0"),
 }
+_FEW = 50
 _AROUND = r"[^\d.,]*"
 # 1,201 and 1.201: a thousand and more, or a little over one.
 _TWO_READINGS = rf"^{_AROUND}[1-9]\d{{0,2}}[.,]\d{{3}}{_AROUND}$"
@@ -32,8 +35,8 @@ _POINT, _COMMA = _only_with_mark(".", ","), _only_with_mark(",", ".")
 
 def evident_mark(text: pl.Series) -> str | None:
     """The decimal mark that these cells prove, if they do."""
-    for part in (text.head(200), text):
-        points, commas = part.str.contains(_POINT).sum(), part.str.contains(_COMMA).sum()
+    for part in (text.head(_FEW), text):
+        points, commas = len(_matching(part, _POINT)), len(_matching(part, _COMMA))
         if points != commas:
             return "." if points > commas else ","
     return None
@@ -41,7 +44,15 @@ def evident_mark(text: pl.Series) -> str | None:
 
 def with_two_readings(text: pl.Series) -> pl.Series:
     """The rows whose value depends on the decimal mark."""
-    return text.str.contains(_TWO_READINGS).arg_true()
+    return _matching(text, _TWO_READINGS)
+
+
+def _matching(text: pl.Series, pattern: str) -> pl.Series:
+    # For a few cells, a call into polars costs far more than the matching.
+    if len(text) <= _FEW:
+        rows = [row for row, cell in enumerate(text.to_list()) if cell and re.match(pattern, cell)]
+        return pl.Series(rows, dtype=pl.UInt32)
+    return text.str.contains(pattern).arg_true()
 
 
 def read_numbers(cells: pl.Series, mark: str, words: dict[str, str] = TRUTHS) -> pl.Series:

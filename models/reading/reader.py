@@ -1,3 +1,4 @@
+import math
 from functools import cache, partial
 
 import polars as pl
@@ -84,8 +85,9 @@ class Reader:
         values = read_numbers(
             cells, mark or ".", YES_AND_NO if column.type == "boolean" else TRUTHS
         )
-        finite = values.is_finite()
-        return values if finite.all() else values.set(~finite, None)
+        if math.isfinite(values.sum()):
+            return values
+        return values.set(~values.is_finite(), None)
 
     def _instants(
         self, column: Column, cells: pl.Series, series: pl.Series | None = None

@@ -146,6 +146,11 @@ def test_threshold_rules(api):
     )
 
 
+def test_an_empty_batch_gets_no_results(fraud):
+    assert fraud.post("/score", {"records": []})["results"] == []
+    assert fraud.post_text("/score", ",".join(USUAL)).json()["results"] == []
+
+
 def test_scoring_before_the_first_version(api):
     assert "Train it" in refusal(Detector(api).request("POST", "/score", json=[USUAL]), 409)
     assert "'nobody'" in refusal(

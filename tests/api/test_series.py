@@ -77,6 +77,10 @@ def test_another_pace_and_an_unseen_series_are_named(plant):
     assert "rate_mismatch" in codes(plant.post("/stream", slow[1]))
 
 
+def test_an_empty_batch_gets_no_results(plant):
+    assert [plant.post(route, [])["results"] for route in ("/score", "/stream")] == [[], []]
+
+
 def test_far_future_points_are_refused(plant):
     point = of("early", sensors(0, 1)).with_columns(timestamp=pl.lit("2200-01-01T00:00:00Z"))
     assert "future" in refusal(plant.request("POST", "/stream", json=point.to_dicts()))

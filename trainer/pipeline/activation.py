@@ -41,8 +41,13 @@ def objection(dataset: Dataset, candidate: Evidence, incumbent: Incumbent | None
         return "Its scores are nearly constant."
     judged = (dataset.labels == ANOMALY) & ~np.isnan(candidate.scores)
     auc = candidate.report.auc_roc
-    enough = len(np.unique(candidate.groups[judged])) >= _FEWEST_TO_CALL_RANDOM
-    if auc and enough and auc.low < 0.55 and auc.high < 0.7:
+    count = len(np.unique(candidate.groups[judged]))
+    # By chance, an AUC-ROC over this many anomalies has the standard error sqrt(1 / 12 count).
+    if (
+        auc
+        and count >= _FEWEST_TO_CALL_RANDOM
+        and auc.value < min(0.68, 0.5 + 3 / np.sqrt(12 * count))
+    ):
         return (
             f"It ranks held-out labeled anomalies no better than chance (AUC-ROC {auc.value:.2f}). "
             "Check the labels."

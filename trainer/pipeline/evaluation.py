@@ -1,16 +1,15 @@
 """Estimate how good a version is, from out-of-fold scores of its labeled anomalies."""
 
+import math
+
 import numpy as np
-from scipy.stats import binomtest
 
 from models.arrays import ANOMALY, NORMAL, Floats, Indices, Labels
 from models.calibration import false_alarm_rate_at
 from models.report import Estimate, OperatingPoint, Report
 
 FEWEST_TO_TELL = 5
-_CONFIDENCE = 0.9
-_RESAMPLES = 300
-_MOST_RESAMPLED = 2_000
+_Z_OF_90_PERCENT = 1.645
 _STEPS = 200
 
 _false_alarm_rates = np.vectorize(false_alarm_rate_at, otypes=[float])
@@ -25,10 +24,8 @@ def evaluate(scores: Floats, labels: Labels, groups: Indices, threshold: float) 
     enough = independent >= FEWEST_TO_TELL
     auc_pr = auc_roc = recall = None
     if enough:
-        resamples = _resamples(scores[judged], groups[judged])
-        labeled_share = judged.sum() / known.sum()
-        auc_pr = _estimate([_auc_pr(each, everyone, labeled_share) for each in resamples])
-        auc_roc = _estimate([1 - _false_alarm_rates(each).mean() for each in resamples])
+        auc_pr = _share(_auc_pr(anomalies, everyone, judged.sum() / known.sum()), independent)
+        auc_roc = _share(1 - float(_false_alarm_rates(anomalies).mean()), independent)
         recall = _share(_share_from(anomalies, threshold), independent)
     labeled = int((labels == ANOMALY).sum())
     alert_rate = _share_from(everyone, threshold)
@@ -59,18 +56,8 @@ def _share_from(ordered: Floats, threshold: float) -> float:
     return 1 - int(np.searchsorted(ordered, threshold)) / len(ordered)
 
 
-def _resamples(scores: Floats, groups: Indices) -> list[Floats]:
-    """The scores themselves, then bootstrap draws of whole groups."""
-    random = np.random.default_rng(0)
-    kept = random.permutation(len(scores))[:_MOST_RESAMPLED]
-    members = [scores[kept][groups[kept] == group] for group in np.unique(groups[kept])]
-    draws = random.integers(len(members), size=(_RESAMPLES, len(members)))
-    return [scores, *(np.concatenate([members[index] for index in draw]) for draw in draws)]
-
-
 def _auc_pr(anomalies: Floats, everyone: Floats, labeled_share: float) -> float:
     """Unlabeled records hide anomalies, so precision comes from calibrated false-alarm rates."""
-    anomalies = np.sort(anomalies)
     recalls = 1 - np.searchsorted(anomalies, anomalies) / len(anomalies)
     false_alarms = _false_alarm_rates(anomalies)
     # Alerts beyond the false ones are anomalies; recall scales them up to all that there are.
@@ -82,17 +69,12 @@ def _auc_pr(anomalies: Floats, everyone: Floats, labeled_share: float) -> float:
     return float(np.mean(hits / (hits + (1 - prevalence) * false_alarms)))
 
 
-def _estimate(resampled: list[float]) -> Estimate:
-    value = float(resampled[0])
-    low, high = np.quantile(resampled[1:], [(1 - _CONFIDENCE) / 2, (1 + _CONFIDENCE) / 2]).tolist()
-    return Estimate(value, min(low, value), max(high, value))
-
-
 def _share(value: float, independent: int) -> Estimate:
-    low, high = binomtest(round(value * independent), independent).proportion_ci(
-        _CONFIDENCE, "wilson"
-    )
-    return Estimate(value, min(float(low), value), max(float(high), value))
+    """Wilson's interval. Each figure is a mean, over the anomalies, of something from 0 to 1."""
+    pull = _Z_OF_90_PERCENT**2 / independent
+    middle = (value + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
+    return Estimate(value, max(0, min(value, middle - reach)), min(1, max(value, middle + reach)))
 
 
 def _summary(labeled: int, independent: int, alert_rate: float, recall: Estimate | None) -> str:

@@ -68,7 +68,11 @@ def _serve(pipe: Connection) -> None:
 
     attempts = Attempts()
     while True:
-        crash = attempts.run(*pipe.recv())
+        try:
+            job_id, attempt = pipe.recv()
+        except EOFError:
+            return
+        crash = attempts.run(job_id, attempt)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         pipe.send((crash, peak * (1 if sys.platform == "darwin" else 1024) > _RETIRE_ABOVE_BYTES))
 

@@ -41,7 +41,7 @@ def main() -> None:
 
     liveness = Liveness(database, trainer_id, settings.trainer_timeout)
     liveness.beat()
-    _launch(database, child, trainer_id)
+    _launch(database, child, trainer_id, settings.trainer_timeout)
     repeat(liveness.watch, settings.trainer_timeout / 6, stopping)
     repeat(lambda: housekeeping.start_due_jobs(database), 1, stopping)
     repeat(lambda: housekeeping.apply_retention(database), 300, stopping)
@@ -60,7 +60,7 @@ def _wait_for_supervisor(stopping: threading.Event) -> None:
     stopping.set()
 
 
-def _launch(database: Database, child: Child, trainer_id: str) -> None:
+def _launch(database: Database, child: Child, trainer_id: str, timeout: float) -> None:
     DBOS(
         config={
             "name": queue.APPLICATION,
@@ -69,6 +69,8 @@ def _launch(database: Database, child: Child, trainer_id: str) -> None:
             "system_database_url": database.url,
             "serializer": DBOSPortableJSONSerializer(),
             "sys_db_pool_size": 5,
+            # A trainer that freezes while it holds a queue's lock must not stall the others.
+            "sys_db_idle_transaction_timeout_sec": timeout,
             "enable_otlp": False,
             "log_level": "WARNING",
         }

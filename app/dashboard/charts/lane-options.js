@@ -44,7 +44,7 @@ function paintMarks(chart, { plot, downtime, selection }) {
         [start, start],
         [end, end],
       ],
-      "accent",
+      "selection-edge",
     );
   }
   paintRanges(chart, plot.labeled_anomaly, "bad", { strip: true });

@@ -3,7 +3,8 @@ import { createStore } from "./store.js";
 /** The key that requests carry. It turns null when the server stops taking it. */
 export const apiKey = createStore(null);
 
-export const pathOf = (detector, rest = "") => `/detectors/${detector.name}${rest}`;
+export const pathOf = (detector, rest = "") =>
+  `/detectors/${encodeURIComponent(detector.name)}${rest}`;
 
 /** Blank values are left out, and a list repeats its name. */
 export function withQuery(path, query = {}) {
@@ -73,5 +74,7 @@ export const api = {
 };
 
 /** Each label names a record or a range; a `label` of null clears it. */
-export const saveLabel = (detector, { record_id, series, start, end }, label) =>
-  api.post(pathOf(detector, "/labels"), { labels: [{ record_id, series, start, end, label }] });
+export function saveLabel(detector, { record_id, series, start, end }, label) {
+  const target = record_id ? { record_id } : { series: series ?? "", start, end };
+  return api.post(pathOf(detector, "/labels"), { labels: [{ ...target, label }] });
+}

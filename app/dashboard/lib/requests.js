@@ -9,8 +9,8 @@ const revision = createStore(0);
 export const refresh = () => revision.set(revision.get() + 1);
 
 /**
- * Reads `path`, and again after each `refresh()` unless `frozen`. `pollMs` maps the latest data to
- * a pause before the next read. Earlier data stays while newer is on its way, so nothing flickers.
+ * Reads `path` if there is one, and again after each `refresh()` unless `frozen`. `pollMs` maps the
+ * latest data to a pause before the next read. Earlier data stays until newer is here.
  */
 export function useResource(path, { pollMs, frozen = false } = {}) {
   const [state, setState] = useState({});
@@ -18,6 +18,7 @@ export function useResource(path, { pollMs, frozen = false } = {}) {
   const current = revision.use();
 
   useEffect(() => {
+    if (!path) return;
     const request = new AbortController();
     let timer;
     async function read() {

@@ -51,7 +51,16 @@ export function Keys() {
         </div>
       <//>
     <//>
-    ${created && html`<${Secret} title="The key for ${created.name}." secret=${created.key} onDone=${() => setCreated(null)} />`}
+    ${
+      created &&
+      html`
+        <${Secret}
+          title="The key for ${created.name}."
+          secret=${created.key}
+          onDone=${() => setCreated(null)}
+        />
+      `
+    }
     <${Card} title="Keys in use">
       <${ListTable} list=${useList("/keys")} rowKey="id" columns=${COLUMNS} empty=${empty} />
     <//>

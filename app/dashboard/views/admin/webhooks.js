@@ -55,11 +55,22 @@ export function Webhooks() {
       <${Form} verb="Add webhook" submit=${create}>
         <${Field} label="URL" name="url" type="url" required placeholder="https://" />
         <div class="row loose" role="group" aria-label="Events">
-          ${Object.entries(EVENTS).map(([event, label]) => html`<${Checkbox} name=${event} label=${label} initial />`)}
+          ${Object.entries(EVENTS).map(
+            ([event, label]) => html` <${Checkbox} name=${event} label=${label} initial /> `,
+          )}
         </div>
       <//>
     <//>
-    ${created && html`<${Secret} title="The signing secret." secret=${created.secret} onDone=${() => setCreated(null)} />`}
+    ${
+      created &&
+      html`
+        <${Secret}
+          title="The signing secret."
+          secret=${created.secret}
+          onDone=${() => setCreated(null)}
+        />
+      `
+    }
     <${Card} title="Receivers">
       <${ListTable}
         list=${useList("/webhooks", { pollMs: () => 10_000 })}

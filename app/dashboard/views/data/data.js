@@ -12,8 +12,8 @@ import { AddData } from "../upload/add-data.js";
 import { Columns } from "./columns.js";
 import { Quality } from "./quality.js";
 
-function Uploads({ detector }) {
-  const path = pathOf(detector, "/uploads");
+function Uploads({ detector, list }) {
+  const takeBack = (row) => api.delete(pathOf(detector, `/uploads/${row.upload_id}`));
   const columns = {
     Upload: (row) => html`
       <strong>${row.kind === "anomalies" ? "Known anomalies" : "Data"} #${row.upload_id}</strong>
@@ -25,20 +25,21 @@ function Uploads({ detector }) {
       <${ConfirmButton}
         verb="Take back"
         question="Take this upload back?"
-        action=${() => api.delete(`${path}/${row.upload_id}`)}
-        consequence="This deletes ${counted(row.rows, "row")} and the labels that came in the file. Trained versions stay."
+        action=${() => takeBack(row)}
+        consequence="This deletes ${counted(row.rows, "row")} and the labels in the file."
       />
     `,
   };
   return html`
     <${Card} title="Uploads" about="Add more history, or a file of known anomalies.">
       <${AddData} detector=${detector} />
-      <${ListTable} list=${useList(path)} rowKey="upload_id" columns=${columns} />
+      <${ListTable} list=${list} rowKey="upload_id" columns=${columns} />
     <//>
   `;
 }
 
 export function Data({ detector, training }) {
+  const uploads = useList(pathOf(detector, "/uploads"));
   const hasData = detector.counts.records > 0;
   const awaitsTraining = hasData && !detector.active_version && !training.running;
   const train = html`
@@ -54,7 +55,13 @@ export function Data({ detector, training }) {
         <//>
       `
     }
-    ${hasData && html`<${Quality} detector=${detector} /> <${Columns} detector=${detector} />`}
-    <${Uploads} detector=${detector} />
+    ${
+      hasData &&
+      html`
+        <${Quality} quality=${detector.quality} latestUpload=${uploads.data?.items[0]} />
+        <${Columns} detector=${detector} />
+      `
+    }
+    <${Uploads} detector=${detector} list=${uploads} />
   `;
 }

@@ -1,7 +1,7 @@
 import { pathOf } from "../../lib/api.js";
 import { isSeries, KIND_NAMES, rowNoun } from "../../lib/detector.js";
 import { count, counted } from "../../lib/format.js";
-import { html } from "../../lib/preact.js";
+import { html, useEffect } from "../../lib/preact.js";
 import { useResource } from "../../lib/requests.js";
 import { linkTo } from "../../lib/router.js";
 import { Card, PageHeader } from "../../ui/layout.js";
@@ -45,6 +45,10 @@ const Untrained = () => html`
 
 function Section({ detector, section }) {
   const training = useTraining(detector);
+  // Whoever moves on to another section has seen how the job ended.
+  useEffect(() => {
+    if (!training.running) training.dismiss();
+  }, [section]);
   const { records, anomalies } = detector.counts;
   const View = section.needsVersion && !detector.active_version ? Untrained : section.View;
   const about = [

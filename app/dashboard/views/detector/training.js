@@ -45,7 +45,11 @@ export const TrainButton = ({ detector, training, look = "primary", disabled, ch
 const Progress = ({ job }) => html`
   <${Notice}
     tone=${job.reason ? "warn" : "info"}
-    actions=${html`<${ActionButton} look="small" action=${() => api.post(`/jobs/${job.id}/cancel`)}>Cancel training<//>`}
+    actions=${html`
+      <${ActionButton} look="small" action=${() => api.post(`/jobs/${job.id}/cancel`)}
+        >Cancel training<//
+      >
+    `}
   >
     <div class="row">
       <strong>${job.status === "queued" ? "Waiting to train" : "Training"}</strong>
@@ -59,7 +63,7 @@ const Progress = ({ job }) => html`
 function outcomeOf({ status, version, activated, reason, error }) {
   if (status === "failed") return { tone: "bad", title: "Training failed.", detail: error };
   if (status === "cancelled") return { tone: "info", title: "Training was cancelled." };
-  if (activated) return { tone: "good", title: `Version ${version} is trained and active.` };
+  if (activated) return { tone: "good", title: `Version ${version} was trained and activated.` };
   return { tone: "warn", title: `Version ${version} was not activated.`, detail: reason };
 }
 

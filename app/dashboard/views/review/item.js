@@ -46,13 +46,13 @@ function Cells({ item: { record, reasons } }) {
   `;
 }
 
-function Surroundings({ detector, item }) {
+function Surroundings({ detector, item, span }) {
   const drawable = sensorsOf(detector);
   const sensors = item.reasons.map((each) => each.column).filter((name) => drawable.includes(name));
   const plot = usePlot(detector, {
     series: item.series,
     sensors,
-    range: around(item),
+    range: around(item, span),
     frozen: true,
   });
   const view = (data) => html`
@@ -61,11 +61,21 @@ function Surroundings({ detector, item }) {
   return html`<${Loaded} resource=${plot} view=${view} />`;
 }
 
-export const Item = ({ detector, item }) => html`
+function Evidence({ detector, item, allSeries }) {
+  if (!item.start) return html`<${Cells} item=${item} />`;
+  const span = allSeries?.find((each) => each.series === item.series);
+  return span && html`<${Surroundings} detector=${detector} item=${item} span=${span} />`;
+}
+
+export const Item = ({ detector, item, allSeries }) => html`
   <header class="heading" aria-live="polite">
     <div class="grow stack tight">
       <h2>
-        ${item.start ? html`<${RangeLink} detector=${detector} range=${item} /> UTC` : `Record ${item.record_id}`}
+        ${
+          item.start
+            ? html` <${RangeLink} detector=${detector} range=${item} /> UTC`
+            : `Record ${item.record_id}`
+        }
       </h2>
       <div class="row">
         <${Resemblance} resembles=${item.resembles} />
@@ -75,5 +85,5 @@ export const Item = ({ detector, item }) => html`
     <div class="score"><strong>${score(item.score)}</strong> <small>score</small></div>
   </header>
   <${Reasons} reasons=${item.reasons} />
-  <${item.start ? Surroundings : Cells} detector=${detector} item=${item} />
+  <${Evidence} detector=${detector} item=${item} allSeries=${allSeries} />
 `;

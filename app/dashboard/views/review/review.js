@@ -4,11 +4,13 @@ import { useResource } from "../../lib/requests.js";
 import { Card } from "../../ui/layout.js";
 import { Empty, Loaded } from "../../ui/states.js";
 import { TrainButton } from "../detector/training.js";
+import { useAllSeries } from "../series/ranges.js";
 import { Round } from "./round.js";
 
 const ROUND_SIZE = 20;
 
 function Queue({ detector, training, cursor, onMore }) {
+  const allSeries = useAllSeries(detector).data?.items;
   const path = withQuery(pathOf(detector, "/review"), { limit: ROUND_SIZE, cursor });
   const view = ({ items, next_cursor }) =>
     items.length
@@ -17,6 +19,7 @@ function Queue({ detector, training, cursor, onMore }) {
             detector=${detector}
             training=${training}
             items=${items}
+            allSeries=${allSeries}
             onMore=${next_cursor && onMore}
           />
         `
@@ -25,7 +28,9 @@ function Queue({ detector, training, cursor, onMore }) {
             <${Empty}
               icon="inbox"
               title="Nothing is waiting for review"
-              actions=${html`<${TrainButton} detector=${detector} training=${training}>Retrain to find more<//>`}
+              actions=${html`
+                <${TrainButton} detector=${detector} training=${training}>Retrain to find more<//>
+              `}
             >
               Flagged live traffic joins this queue as it arrives.
             <//>

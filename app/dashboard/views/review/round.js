@@ -30,7 +30,10 @@ function Summary({ detector, training, verdicts, saving, onMore }) {
     <${TrainButton} detector=${detector} training=${training} disabled=${saving}>
       Retrain with these labels
     <//>
-    ${onMore && html`<${Button} disabled=${saving} onClick=${() => onMore(tally(null))}>Review more<//>`}
+    ${
+      onMore &&
+      html` <${Button} disabled=${saving} onClick=${() => onMore(tally(null))}>Review more<//> `
+    }
   `;
   return html`
     <${Empty} icon="check" title="Round complete" actions=${actions}>
@@ -47,7 +50,7 @@ function standing(item, verdict) {
   return html`<${LabelBadge} label=${verdict.label} otherwise="Skipped" />`;
 }
 
-export function Round({ items, ...props }) {
+export function Round({ items, allSeries, ...props }) {
   const { verdicts, saving, error, decide, undo } = useVerdicts(props.detector, items);
   const current = items[verdicts.length];
   const verdictButton = (shortcut, label, text) => html`
@@ -74,7 +77,14 @@ export function Round({ items, ...props }) {
         </div>
         ${
           current
-            ? html`<${Item} key=${verdicts.length} detector=${props.detector} item=${current} />`
+            ? html`
+                <${Item}
+                  key=${verdicts.length}
+                  detector=${props.detector}
+                  item=${current}
+                  allSeries=${allSeries}
+                />
+              `
             : html`<${Summary} verdicts=${verdicts} saving=${saving} ...${props} />`
         }
       <//>

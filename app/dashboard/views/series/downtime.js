@@ -33,7 +33,10 @@ export function Downtime({ detector }) {
         <div class="fields">
           <${Field} label="From (UTC)" name="start" type="datetime-local" required />
           <${Field} label="To (UTC)" name="end" type="datetime-local" required />
-          ${detector.series_column && html`<${Field} label="Series" name="series" placeholder="All" />`}
+          ${
+            detector.series_column &&
+            html` <${Field} label="Series" name="series" placeholder="All" /> `
+          }
           <${Field} label="Note" name="note" placeholder="Optional" />
         </div>
       <//>

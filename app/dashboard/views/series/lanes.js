@@ -4,6 +4,7 @@ import { pathOf, withQuery } from "../../lib/api.js";
 import { instant, measure, score } from "../../lib/format.js";
 import { html, useMemo, useRef, useState } from "../../lib/preact.js";
 import { useResource } from "../../lib/requests.js";
+import { Button } from "../../ui/button.js";
 import { Empty } from "../../ui/states.js";
 import { inIso } from "./ranges.js";
 
@@ -16,7 +17,8 @@ export function usePlot(detector, { series, sensors, range, frozen }) {
 }
 
 function Lane(props) {
-  const { title, lines, reading, plot, selection, downtime, isScore, isLast, height } = props;
+  const { title, lines, reading, plot, selection, downtime, isScore, isLast, height, onHide } =
+    props;
   const live = useRef();
   live.current = props;
   const selectable = Boolean(props.onSelect);
@@ -31,7 +33,22 @@ function Lane(props) {
   );
   return html`
     <div class="lane">
-      <div class="row"><strong class="grow">${title}</strong> <small>${reading}</small></div>
+      <div class="row">
+        <strong class="grow">${title}</strong>
+        <small>${reading}</small>
+        ${
+          onHide &&
+          !isScore &&
+          html`
+            <${Button}
+              look="quiet"
+              icon="close"
+              label="Hide ${title}"
+              onClick=${() => onHide(title)}
+            />
+          `
+        }
+      </div>
       <${Chart} label="Chart of ${title}" options=${options} data=${data} />
     </div>
   `;
@@ -83,7 +100,9 @@ export function Lanes({ plot, sensors, downtime = NO_RANGES, height = 104, ...sh
   const common = { plot, downtime, height, onHover: setHovered, ...shared };
   return html`
     <div>
-      ${lanes.map((lane) => html`<${Lane} isLast=${lane === lanes.at(-1)} ...${common} ...${lane} />`)}
+      ${lanes.map(
+        (lane) => html` <${Lane} isLast=${lane === lanes.at(-1)} ...${common} ...${lane} /> `,
+      )}
       <${Legend} time=${plot.times[hovered]} withDowntime=${downtime.length > 0} />
     </div>
   `;

@@ -1,8 +1,15 @@
+import { pathOf } from "../../lib/api.js";
+import { isSeries } from "../../lib/detector.js";
 import { iso, timeRange } from "../../lib/format.js";
 import { html } from "../../lib/preact.js";
+import { useResource } from "../../lib/requests.js";
 import { linkTo } from "../../lib/router.js";
 
-const LEAST_MARGIN_MS = 30 * 60_000;
+const LEAST_POINTS_AROUND = 90;
+
+/** Each series' name, first and last time, and number of points. */
+export const useAllSeries = (detector) =>
+  useResource(isSeries(detector) && pathOf(detector, "/series?limit=10000"), { frozen: true });
 
 export const inMilliseconds = ({ start, end }) => ({
   start: +new Date(start),
@@ -12,9 +19,10 @@ export const inMilliseconds = ({ start, end }) => ({
 export const inIso = ({ start, end }) => ({ start: iso(start), end: iso(end) });
 
 /** The range with enough on both sides to show what usual looks like. */
-export function around(range) {
+export function around(range, series) {
   const { start, end } = inMilliseconds(range);
-  const margin = 3 * (end - start) || LEAST_MARGIN_MS;
+  const step = (Date.parse(series.end) - Date.parse(series.start)) / series.points;
+  const margin = Math.max(3 * (end - start), LEAST_POINTS_AROUND * step);
   return { start: start - margin, end: end + margin };
 }
 
@@ -31,7 +39,8 @@ export function RangeLink({ detector, range }) {
   const query = {
     series: range.series,
     sensor: range.reasons?.map((each) => each.column),
-    ...inIso(around(range)),
+    ...inIso(range),
+    focus: 1,
   };
   const text = [range.series, timeRange(range)].filter(Boolean).join(" · ");
   return html`<a href=${linkTo(detector, "chart", query)}>${text}</a>`;

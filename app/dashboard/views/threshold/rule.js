@@ -36,7 +36,22 @@ export function Rule({ rule, save }) {
             hint=${hint}
             onChange=${(event) => setKind(event.target.value)}
           />
-          ${scale && html`<${Field} key=${kind} label=${label} name="amount" type="number" required min="0" max=${scale} step="any" initial=${initial} />`}
+          ${
+            scale &&
+            html`
+              <${Field}
+                key=${kind}
+                label=${label}
+                name="amount"
+                type="number"
+                required
+                min="0"
+                max=${scale}
+                step="any"
+                initial=${initial}
+              />
+            `
+          }
         </div>
       <//>
     <//>

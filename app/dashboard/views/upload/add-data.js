@@ -28,8 +28,11 @@ export function AddData({ detector }) {
       <h3>${file.name}</h3>
       <div class="fields">
         <${Field} label="The file holds" name="contents" options=${CONTENTS} />
-        ${isFirst && html`<${KeyFields} kind=${detector.kind} header=${header} detector=${detector} />`}
-        <${LabelFields} header=${header} />
+        ${
+          isFirst &&
+          html` <${KeyFields} kind=${detector.kind} header=${header} detector=${detector} /> `
+        }
+        <${LabelFields} header=${header} detector=${detector} />
       </div>
     <//>
   `;

@@ -16,28 +16,45 @@ const FIELDS = {
 const KEY_SETTINGS = { tabular: ["id_column"], timeseries: ["timestamp_column", "series_column"] };
 const ZEROS = { unlabeled: "Not known", normal: "Confirmed normal" };
 
-const ColumnField = ({ setting, header, detector }) => html`
+const ColumnField = ({ setting, header, ...rest }) => html`
   <${Field}
     name=${setting}
     placeholder="None"
     suggestions=${header.names}
-    initial=${likelyColumn(header, setting) ?? detector?.[setting]}
     ...${FIELDS[setting]}
+    ...${rest}
   />
 `;
 
 /** The columns that name a row. They must be right before the first upload can succeed. */
-export const KeyFields = ({ kind, ...rest }) =>
+export const KeyFields = ({ kind, header, detector }) =>
   KEY_SETTINGS[kind].map(
-    (setting) => html`<${ColumnField} key=${setting} setting=${setting} ...${rest} />`,
+    (setting) => html`
+      <${ColumnField}
+        key=${setting}
+        setting=${setting}
+        header=${header}
+        initial=${likelyColumn(header, setting) ?? detector?.[setting]}
+      />
+    `,
   );
 
-export const LabelFields = ({ header }) => html`
-  <${ColumnField} setting="label_column" header=${header} />
-  <${Field}
-    label="A label of 0 means"
-    name="zeros"
-    options=${ZEROS}
-    hint="Also for false and no."
-  />
-`;
+export function LabelFields({ header, detector }) {
+  // A guess must not change the role of a column that the detector knows already.
+  const guess = likelyColumn(header, "label_column");
+  const isKnown = detector?.schema.some((column) => column.name === guess);
+  return html`
+    <${ColumnField}
+      setting="label_column"
+      header=${header}
+      initial=${isKnown ? null : guess}
+      placeholder=${detector?.label_column ?? "None"}
+    />
+    <${Field}
+      label="A label of 0 means"
+      name="zeros"
+      options=${ZEROS}
+      hint="Also for false and no."
+    />
+  `;
+}

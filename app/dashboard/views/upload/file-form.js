@@ -28,7 +28,7 @@ export function FileForm({ submit, children, ...rest }) {
             name="date_format"
             placeholder="Detect"
             suggestions=${DATE_FORMATS}
-            hint="%d/%m/%Y puts the day first."
+            hint="Day first is %d/%m/%Y."
           />
           <${Field}
             label="Time zone"

@@ -4,6 +4,7 @@ const DELIMITED = /\.(csv|tsv|txt)$/i;
 const SEPARATORS = [",", ";", "\t", "|"];
 const GLANCE_BYTES = 256 * 1024;
 const GLANCE_LINES = 12;
+const UTF_16_MARK = 0xff;
 
 const LIKELY_NAMES = {
   id_column: /^((record|transaction|payment|event)[ _]?)?(id|uuid)$/i,
@@ -12,33 +13,29 @@ const LIKELY_NAMES = {
   timestamp_column: /^(time|timestamp|date|date[ _]?time|ts)$/i,
 };
 
-const longest = (lists) =>
-  lists.reduce((best, each) => (each.length > best.length ? each : best), []);
-
 function cellsOf(line, separator) {
-  const outsideQuotes = new RegExp(`[${separator}](?=(?:[^"]*"[^"]*")*[^"]*$)`);
-  const cells = line.split(line.includes('"') ? outsideQuotes : separator);
-  return cells.map((cell) =>
-    cell
-      .trim()
-      .replace(/^"(.*)"$/, "$1")
-      .replaceAll('""', '"'),
-  );
+  const cell = new RegExp(`[${separator}](?:"((?:[^"]|"")*)"|([^${separator}]*))`, "g");
+  const matches = [...(separator + line).matchAll(cell)];
+  return matches.map(([, quoted, plain]) => (quoted?.replaceAll('""', '"') ?? plain).trim());
+}
+
+async function firstLines(file) {
+  if (!DELIMITED.test(file.name)) return [];
+  const bytes = new Uint8Array(await file.slice(0, GLANCE_BYTES).arrayBuffer());
+  const text = new TextDecoder(bytes[0] === UTF_16_MARK ? "utf-16le" : "utf-8").decode(bytes);
+  return text.split(/\r\n?|\n/, GLANCE_LINES);
 }
 
 /** The column names and first row of a delimited text file. Both are empty for other formats. */
 export async function readHeader(file) {
-  const glance = file.slice(0, DELIMITED.test(file.name) ? GLANCE_BYTES : 0);
-  const lines = (await glance.text().catch(() => "")).split(/\r\n?|\n/, GLANCE_LINES);
-  const widthWith = (separator) => lines.filter((line) => line.includes(separator)).length;
+  const lines = await firstLines(file).catch(() => []);
   // Decimal commas are in every row but the header, so the true separator is in more lines.
-  const [separator] = SEPARATORS.toSorted((a, b) => widthWith(b) - widthWith(a));
+  const linesWith = (separator) => lines.filter((line) => line.includes(separator)).length;
+  const [separator] = SEPARATORS.toSorted((a, b) => linesWith(b) - linesWith(a));
   const rows = lines.map((line) => cellsOf(line, separator));
-  // Title rows above the header fill fewer cells than it does.
-  const most = longest(rows.map((row) => row.filter(Boolean))).length;
-  const header = rows.findIndex(
-    (row) => row.filter(Boolean).length >= Math.max(most - 1, most / 2 + 0.5),
-  );
+  // Title rows above the header fill few cells.
+  const filled = rows.map((row) => row.filter(Boolean).length);
+  const header = filled.findIndex((cells) => cells > Math.max(...filled) / 2);
   return { names: rows[header] ?? [], firstRow: rows[header + 1] ?? [] };
 }
 
