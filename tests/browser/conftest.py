@@ -17,21 +17,25 @@ def browser():
     if not chromium and not os.environ.get("CI"):
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+
+
+@pytest.fixture(scope="module")
+def page(browser):
+    """One tab for a module's tests, since loading the page takes longer than most of them."""
+    # Far from UTC, so that a time which slips into the browser's zone shows.
+    return browser.new_page(
+        viewport={"width": 1280, "height": 1000},
+        timezone_id="Pacific/Auckland",
+        reduced_motion="reduce",
+    )
 
 
 @pytest.fixture
-def visitor(browser, api):
-    """A page that is not signed in. Every test also checks its console and its requests."""
-    # Far from UTC, so that a time which slips into the browser's zone shows.
-    with browser.new_context(
-        viewport={"width": 1280, "height": 1000}, timezone_id="Pacific/Auckland"
-    ) as context:
-        dashboard = Dashboard(context.new_page(), api)
+def visitor(page, api):
+    """Not signed in. Every test also checks the console, and where its requests went."""
+    with Dashboard(page, api) as dashboard:
         yield dashboard
-        assert dashboard.errors == []
-        assert dashboard.refusals == dashboard.expected_refusals
-        assert dashboard.outside_requests == []
 
 
 @pytest.fixture

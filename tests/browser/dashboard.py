@@ -19,12 +19,27 @@ class Dashboard:
         self.page, self.api = page, api
         self.errors, self.outside_requests = [], []
         self.refusals, self.expected_refusals = [], []
-        page.on("pageerror", lambda error: self.errors.append(error.stack))
-        page.on("console", self._note_message)
-        page.on("request", self._note_request)
-        page.on(
-            "response", lambda reply: reply.status >= 400 and self.refusals.append(reply.status)
-        )
+        self._listeners = {
+            "pageerror": lambda error: self.errors.append(error.stack),
+            "console": self._note_message,
+            "request": self._note_request,
+            "response": self._note_reply,
+        }
+
+    def __enter__(self):
+        for event, listener in self._listeners.items():
+            self.page.on(event, listener)
+        return self
+
+    def __exit__(self, *_):
+        self.page.unroute_all()
+        if self.button("Sign out").is_visible():
+            self.button("Sign out").dispatch_event("click")
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
+        assert self.errors == [], self.errors
+        assert self.outside_requests == [], self.outside_requests
+        assert self.refusals == self.expected_refusals, self.refusals
 
     @property
     def origin(self):
@@ -39,8 +54,12 @@ class Dashboard:
         if not request.url.removeprefix("blob:").startswith(f"{self.origin}/"):
             self.outside_requests.append(request.url)
 
+    def _note_reply(self, reply):
+        if reply.status >= 400:
+            self.refusals.append(reply.status)
+
     def try_key(self, key):
-        self.page.goto(self.origin)
+        self.page.goto(f"{self.origin}/#/")
         self.fill({"API key": key})
         self.click("Sign in")
 

@@ -67,7 +67,7 @@ def test_an_admin_sets_retraining_and_retention_and_deletes_the_detector(admin, 
         admin.click("Save retention")
     assert detector.get().items() >= {"retrain_after_labels": 40, "traffic_days": 7}.items()
 
-    admin.page.reload()
+    expect(admin.button("Save retention")).to_have_attribute("aria-busy", "false")
     admin.confirm("Delete detector")
     admin.sees("Drop a file to create a detector")
     assert detector.request("GET").status_code == 404
@@ -91,4 +91,4 @@ def test_a_job_without_a_trainer_says_so_and_can_be_cancelled(visitor):
         visitor.sees("No trainer is running")
         visitor.click("Cancel training")
         visitor.sees("Training was cancelled")
-        visitor.page.close()
+        visitor.click("Sign out")

@@ -25,7 +25,7 @@ def test_a_refused_file_is_settled_and_sent_again(request, role):
         expect(user.page.get_by_role("alert")).to_contain_text(complaint)
         user.fill(answer)
     user.click("Create detector")
-    user.sees("Stored 2 rows")
+    user.sees("Time series · 2 points")
     assert detector.get("/series")["items"][0]["start"] == "2024-03-01T09:00:00Z"
 
 
@@ -68,7 +68,7 @@ def test_markup_in_users_text_stays_text(visitor, api):
     detector = visitor.drop_new(readings.write_csv(float_precision=2))
     visitor.click("Create detector")
     visitor.sees("Stored 600 rows")
-    detector.train(series={"encoder_steps": 2, "agent_steps": 2})
+    detector.train()
     span = {"series": MARKUP, "start": readings["timestamp"][0], "end": readings["timestamp"][9]}
     detector.post("/labels", {"labels": [span | {"label": "normal"}]})
     detector.post("/downtime", span | {"note": MARKUP})
@@ -96,7 +96,7 @@ def test_markup_in_a_record_or_a_refusal_stays_text(analyst, api):
     detector = Detector(api)
     records = payments(100).with_columns(pl.lit(MARKUP).alias(f"{MARKUP} note"))
     detector.post("/records", records)
-    detector.train(dads={"steps": 10, "agents": 1})
+    detector.train()
     analyst.visit(detector, "review")
     expect(analyst.page.get_by_role("definition").filter(has_text=MARKUP)).to_be_visible()
 

@@ -45,7 +45,7 @@ def test_an_engineer_labels_on_the_chart_trains_and_judges_an_incident(analyst):
     zoom_and_label(analyst, detector)
 
     analyst.click("Train")
-    analyst.sees("Version 1 is trained and active")
+    analyst.sees("Version 1 was trained and activated")
     expect(analyst.field("Chart of Score")).to_be_visible()
 
     detector.post("/stream", shifted(sensors(1_500, 1_800), "sensor_3", 100, 140, 10))

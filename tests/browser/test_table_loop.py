@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from tests.samples import payments
+from tests.samples import Detector, payments
 
 
 def labels_of(detector):
@@ -73,7 +73,7 @@ def test_an_analyst_gets_from_a_file_to_a_tuned_detector_and_rolls_back(analyst)
     detector = create_and_train(analyst)
     review_a_round(analyst, detector)
     analyst.click("Retrain with these labels")
-    analyst.sees("Version 2 is trained and active")
+    analyst.sees("Version 2 was trained and activated")
     analyst.sees("0 of 20")
     drag_the_threshold(analyst, detector)
 
@@ -94,3 +94,23 @@ def test_an_analyst_gets_from_a_file_to_a_tuned_detector_and_rolls_back(analyst)
     assert pl.read_csv(analyst.download("Score and download"))["score"].count() == 200
     analyst.go_to("Drift")
     expect(analyst.row("JP")).to_contain_text("Drifted")
+
+
+def test_a_label_that_was_not_saved_says_so_and_the_next_round_passes_skips(analyst, api):
+    analyst.expected_refusals = [503]
+    detector = Detector(api)
+    detector.post("/records", payments(500))
+    detector.train()
+    queue = [each["record_id"] for each in detector.get("/review", limit=21)["items"]]
+    analyst.visit(detector, "review")
+    analyst.sees(f"Record {queue[0]}")
+
+    outage = {"status": 503, "json": {"detail": "The database is unavailable."}}
+    analyst.page.route("**/labels", lambda route: route.fulfill(**outage))
+    analyst.page.keyboard.press("a")
+    expect(analyst.page.get_by_role("alert")).to_contain_text("The database is unavailable.")
+    expect(analyst.card("This round")).to_contain_text("Not saved")
+
+    analyst.page.keyboard.type("s" * 19)
+    analyst.click("Review more")
+    analyst.sees(f"Record {queue[20]}")

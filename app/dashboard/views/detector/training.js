@@ -46,9 +46,9 @@ const Progress = ({ job }) => html`
   <${Notice}
     tone=${job.reason ? "warn" : "info"}
     actions=${html`
-      <${ActionButton} look="small" action=${() => api.post(`/jobs/${job.id}/cancel`)}
-        >Cancel training<//
-      >
+      <${ActionButton} look="small" action=${() => api.post(`/jobs/${job.id}/cancel`)}>
+        Cancel training
+      <//>
     `}
   >
     <div class="row">

@@ -33,9 +33,9 @@ function SeriesChart({ detector, allSeries }) {
     ${
       data.truncated &&
       html`
-        <${Notice}
-          >This range is long, so only its latest ${count(data.points)} points are drawn.<//
-        >
+        <${Notice}>
+          This range is long, so only its latest ${count(data.points)} points are drawn.
+        <//>
       `
     }
     <div class="lanes" aria-busy=${plot.outdated}>
