@@ -1,4 +1,4 @@
-"""Change a detector's settings, or take an upload back, and bring what is stored into line."""
+"""Change a detector's settings, and bring what is stored into line."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from app.row_keys import labels_for, numbered_keys, read_row_keys
 from models.cells.table import match_names
-from models.errors import BadInput, Conflict, listed
+from models.errors import BadInput, Conflict
 from models.labels import read_labels
 from models.reading import Reader
 from models.schema import Column, features_of, with_role
@@ -16,64 +16,56 @@ from models.settings import DetectorSettings
 from store import catalog, detectors, labels, points, uploads, versions
 from store.detectors import Detector
 
-_KEY_SETTINGS = ("id_column", "series_column", "timestamp_column")
-
 
 def change_settings(
     connection: sa.Connection, old: Detector, settings: DetectorSettings, author: str
 ) -> Detector:
     """Stored cells are read again by the new settings, so a change that cannot work is refused."""
     new = replace(old, settings=settings)
-    _refuse_unknown_columns(old, new)
-    rekeyed = any(getattr(old.settings, each) != getattr(settings, each) for each in _KEY_SETTINGS)
-    if rekeyed and points.count(connection, old.id):
+    if old.keyed_by[:2] != new.keyed_by[:2] and points.count(connection, old.id):
         raise Conflict("The series and timestamp columns cannot change once points were streamed.")
-    retyped = [
-        each
-        for each in features_of(new.columns)
-        if _as_read(each) not in map(_as_read, old.columns)
-    ]
-    label_column = (
-        with_role(new.columns, "label")
-        if settings.label_column != old.settings.label_column
-        else None
+    as_before = set(map(_as_read, old.columns))
+    retyped = [each for each in features_of(new.columns) if _as_read(each) not in as_before]
+    rekeyed, relabeled = (
+        old.keyed_by != new.keyed_by,
+        old.settings.label_column != settings.label_column,
     )
-    if rekeyed or retyped or label_column:
+    if rekeyed or retyped or relabeled:
+        stored = uploads.every(connection, old.id)
+        if relabeled:
+            _drop_labels_of_column(connection, old, stored)
         before = catalog.labeled(connection, old)
-        keys = [
-            _read_again(connection, new, upload, retyped, label_column, rekeyed=rekeyed)
-            for upload in uploads.every(connection, old.id)
+        label_column = with_role(new.columns, "label") if relabeled else None
+        reread = [
+            _read_again(connection, new, each, retyped, label_column, rekeyed=rekeyed)
+            for each in stored
         ]
-        if rekeyed and keys:
-            _move_labels(connection, old, before, pl.concat([each for _, each, _ in keys]))
+        if rekeyed and reread:
+            keys = pl.concat([keys for keys, _ in reread])
+            _refuse_merging(before["position"].count(), keys)
+            _move_labels(connection, old, before, keys)
             versions.forget_candidates(connection, old.id)
-        for upload_id, _, found in keys:
-            labels.add(connection, old.id, found, author, upload_id)
-    stored = detectors.stored_settings(settings)
+        for upload, (_, found) in zip(stored, reread, strict=True):
+            labels.add(connection, old.id, found, author, upload.id)
+    values = detectors.stored_settings(settings)
     if settings.retrain_cron == old.settings.retrain_cron:
-        del stored["next_retrain_at"]
-    return detectors.update(connection, old.id, **stored)
+        del values["next_retrain_at"]
+    return detectors.update(connection, old.id, **values)
 
 
 def _as_read(column: Column) -> tuple[str, ...]:
     return column.name, column.type, column.role
 
 
-def _refuse_unknown_columns(old: Detector, new: Detector) -> None:
-    def named(settings: DetectorSettings) -> set[str]:
-        return {
-            *settings.ignore_columns,
-            *settings.categorical_columns,
-            *settings.optional_columns,
-            *settings.column_types,
-        }
-
-    names, added = (
-        [each.name for each in old.inferred],
-        sorted(named(new.settings) - named(old.settings)),
-    )
-    if names and (unknown := [each for each in added if not match_names([each], names)]):
-        raise BadInput(f"The detector has no columns {listed(unknown)}, only {listed(names)}.")
+def _drop_labels_of_column(
+    connection: sa.Connection, old: Detector, stored: list[sa.Row[Any]]
+) -> None:
+    """Naming the column again brings them back."""
+    for upload in stored:
+        if upload.kind == "records" and match_names(
+            [old.settings.label_column or ""], upload.columns
+        ):
+            labels.delete_of_upload(connection, upload.id)
 
 
 def _read_again(
@@ -84,10 +76,9 @@ def _read_again(
     label_column: Column | None,
     *,
     rekeyed: bool,
-) -> tuple[int, pl.DataFrame, pl.DataFrame]:
-    """The upload's id, its rows' keys, and the labels that a new label column gives them."""
-    table = uploads.table_of(connection, upload)
-    table.notation = table.notation.otherwise(detector.settings.notation)
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The keys of the upload's rows, and the labels that a new label column gives them."""
+    table = uploads.table_of(connection, detector, upload)
     reader = Reader(table, detector.columns)
     for column in retyped:
         reader.read(column)
@@ -96,9 +87,17 @@ def _read_again(
     if rekeyed:
         uploads.replace_keys(connection, upload.id, table, keys)
     if label_column is None or upload.kind == "anomalies":
-        return upload.id, keys, keys.clear()
+        return keys, keys.clear()
     given = read_labels(label_column, reader.cells(label_column), zeros_are_normal=False)
-    return upload.id, keys, labels_for(keys, given)
+    return keys, labels_for(keys, given)
+
+
+def _refuse_merging(records: int, keys: pl.DataFrame) -> None:
+    if (hidden := records - keys.n_unique()) > 0.01 * records:
+        shared = "a series and a timestamp" if "time" in keys else "an id"
+        raise BadInput(
+            f"With this change, {hidden:,} rows would share {shared} with another, and be lost."
+        )
 
 
 def _move_labels(
@@ -110,30 +109,12 @@ def _move_labels(
     uploaded = labeled.filter(pl.col("position").is_not_null())
     moved = labels_for(keys[uploaded["position"]], uploaded["label"].to_numpy()).to_dicts()
     rows = [log[label_id] | key for label_id, key in zip(uploaded["label_id"], moved, strict=True)]
-    rows += [log[label_id] for label_id in labeled.filter(pl.col("position").is_null())["label_id"]]
+    rows += [
+        log[label_id]
+        for label_id in labeled.filter(pl.col("position").is_null())["label_id"].unique(
+            maintain_order=True
+        )
+    ]
     labels.rewrite_log(
         connection, old.id, [{k: v for k, v in row.items() if k != "id"} for row in rows]
-    )
-
-
-def take_back(connection: sa.Connection, detector: Detector, upload_id: int) -> None:
-    """The upload's labels go with it, and so do the columns that only it had."""
-    uploads.delete(connection, detector.id, upload_id)
-    points.outdate_caches(connection, detector.id)
-    names = [column.name for column in detector.inferred]
-    kept = {
-        name
-        for each in uploads.every(connection, detector.id)
-        for name in match_names(names, each.columns)
-    }
-    if not kept and points.count(connection, detector.id):
-        kept = set(names)
-    if detector.active_version:
-        kept |= {
-            column.name
-            for column in detector.columns
-            if column.role in ("id", "series", "timestamp")
-        }
-    detectors.update(
-        connection, detector.id, inferred=[each for each in detector.inferred if each.name in kept]
     )

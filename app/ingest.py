@@ -1,26 +1,23 @@
 """Take an uploaded table in: check all of it, then store all of it or nothing."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-import polars as pl
 import sqlalchemy as sa
 
-from app.row_keys import labels_for, numbered_keys, read_row_keys
+from app.examination import Examined, examine, write_examined
+from app.overlap import check_overlap
+from app.row_keys import labels_for, numbered_keys
 from models.arrays import ANOMALY, UNLABELED, Labels
 from models.cells.table import Table
 from models.errors import BadInput, Conflict, listed, quoted, summarised
 from models.labels import read_labels
 from models.reading import Reader
-from models.schema import with_role
-from models.survey import Quality, check_keys, extend_schema, settle_notation, survey
-from store import audit, detectors, labels, points, uploads
+from models.schema import features_of, with_role
+from store import audit, labels, points, uploads, versions
 from store.database import Database
 from store.detectors import Detector
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -33,66 +30,10 @@ class Upload:
     idempotency_key: str | None = None
     fingerprint: str | None = None
 
-
-@dataclass(frozen=True)
-class Examined:
-    """A table that fits the detector; and the detector, with what the table settled."""
-
-    detector: Detector
-    reader: Reader
-    keys: pl.DataFrame | None
-    quality: Quality
-
-
-def examine(detector: Detector, table: Table) -> Examined:
-    if not table.height:
-        raise BadInput("The table has no rows.")
-    table.notation = table.notation.otherwise(detector.settings.notation)
-    extended = replace(detector, inferred=extend_schema(detector.inferred, table))
-    reader = Reader(table, extended.columns)
-    keys = read_row_keys(reader, extended)
-    if not any(
-        column.name in reader.names
-        for column in extended.columns
-        if column.role in ("feature", "ignored")
-    ):
-        raise BadInput(
-            f"The table has only the columns {listed(table.names)}, and nothing to learn from. "
-            "To label records that are stored already, use the labels route."
-        )
-    quality, row_hashes = survey(reader)
-    reader.notices += check_keys(keys, row_hashes)
-    settled = replace(
-        extended, inferred=settle_notation(extended.inferred, reader, detector.inferred)
-    )
-    return Examined(settled, reader, keys, quality)
-
-
-def write_examined(
-    database: Database,
-    name: str,
-    check: Callable[[Detector], Examined],
-    write: Callable[[sa.Connection, Examined], Result],
-) -> Result:
-    """Check outside the transaction, which takes long; and again if the schema moved meanwhile."""
-    while True:
-        with database.read() as connection:
-            before = detectors.get(connection, name)
-        examined = check(before)
-        with database.write() as connection:
-            current, after = detectors.get(connection, name, lock=True), examined.detector
-            if (current.id, current.settings, current.inferred) == (
-                before.id,
-                before.settings,
-                before.inferred,
-            ):
-                detectors.update(
-                    connection,
-                    after.id,
-                    inferred=after.inferred,
-                    settings=after.settings.model_dump(),
-                )
-                return write(connection, examined)
+    def replaces(self, reader: Reader) -> bool:
+        """Anomalies that lack columns only label the stored rows of their keys."""
+        whole = all(column.name in reader.names for column in features_of(reader.columns))
+        return whole or not self.all_anomalies
 
 
 def ingest(database: Database, name: str, upload: Upload) -> sa.Row[Any]:
@@ -100,6 +41,15 @@ def ingest(database: Database, name: str, upload: Upload) -> sa.Row[Any]:
 
     def check(detector: Detector) -> Examined:
         examined = examine(_with_label_column(detector, upload), upload.table)
+        if examined.keys is not None and upload.replaces(examined.reader):
+            with database.read() as connection:
+                examined.reader.notices += check_overlap(
+                    connection,
+                    detector,
+                    examined.reader,
+                    examined.keys,
+                    may_differ=upload.all_anomalies,
+                )
         given[:] = [_labels(examined.reader, upload)]
         return examined
 
@@ -129,11 +79,7 @@ def _with_label_column(detector: Detector, upload: Upload) -> Detector:
         raise BadInput(
             f"The table has no label column {quoted(wanted)}, only {listed(upload.table.names)}."
         )
-    settings, earlier = detector.settings, detector.settings.label_column
-    # An earlier label column must not turn into a feature.
-    ignored = {*settings.ignore_columns, earlier or wanted} - {wanted}
-    update = {"label_column": wanted, "ignore_columns": sorted(ignored)}
-    return replace(detector, settings=settings.model_copy(update=update))
+    return replace(detector, settings=detector.settings.with_label_column(wanted))
 
 
 def _labels(reader: Reader, upload: Upload) -> Labels:
@@ -152,6 +98,7 @@ def _store(
         detector.id,
         upload.table,
         kind="anomalies" if upload.all_anomalies else "records",
+        replaces=upload.replaces(examined.reader),
         idempotency_key=upload.idempotency_key,
         fingerprint=upload.fingerprint,
         quality=examined.quality,
@@ -163,5 +110,7 @@ def _store(
         labels.add(connection, detector.id, new_labels, upload.author, stored.id)
         change = {"upload_id": stored.id, "labels": len(new_labels)}
         audit.record(connection, detector.id, upload.author, "labels.uploaded", change)
+    if detector.settings.id_column:
+        versions.forget_replaced(connection, detector.id, keys["record_id"])
     points.outdate_caches(connection, detector.id)
     return stored

@@ -15,7 +15,6 @@ from store import audit, catalog, detectors, flagged, history, labels
 from store.detectors import Detector
 
 _ADVICE = "To add anomalies that are not stored yet, upload them to the detector's anomalies."
-_IDS_PER_QUERY = 10_000
 
 
 class LabelIn(BaseModel):
@@ -84,21 +83,13 @@ def _records(service: Service, detector: Detector, given: list[LabelIn]) -> pl.D
     with service.database.read() as connection:
         stored = catalog.uploaded(connection, detector)["record_id"]
     unknown = sorted(set(ids) - set(stored.filter(stored.is_in(ids.implode()))))
-    # A record flagged a moment ago may still be in this or another process's buffer.
+    service.flagged.write()
+    # A record flagged a moment ago may still be in another process's buffer.
     for pause in (0, 3 * POLL_SECONDS):
         if unknown:
             time.sleep(pause)
-            service.flagged.write()
-            unknown = _not_flagged(service, detector, unknown)
+            with service.database.read() as connection:
+                unknown = sorted(set(unknown) - flagged.existing(connection, detector.id, unknown))
     if unknown:
         raise BadInput(f"No record has the id {listed(unknown)}. {_ADVICE}")
     return ids.to_frame()
-
-
-def _not_flagged(service: Service, detector: Detector, ids: list[str]) -> list[str]:
-    with service.database.read() as connection:
-        parts = (
-            ids[start : start + _IDS_PER_QUERY] for start in range(0, len(ids), _IDS_PER_QUERY)
-        )
-        found = set().union(*(flagged.existing(connection, detector.id, part) for part in parts))
-    return [each for each in ids if each not in found]

@@ -11,7 +11,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from app.serving.served import Served
-from models.arrays import UNLABELED, Floats
+from models.arrays import NORMAL, UNLABELED, Floats
 from models.batch import read_values
 from models.cells.records import stored_table
 from models.cells.times import to_datetime
@@ -62,13 +62,14 @@ def _records(
     done = set(
         labels.of_records(connection, detector_id, [each.record_id for each in found])["record_id"]
     )
-    trained = [each for each in found if each.record_id not in done][:stop]
-    ids = {each.record_id for each in trained}
-    rows = trained + [
-        each
-        for each in flagged.unreviewed(connection, detector_id, _LIVE_TO_WEIGH)
-        if each.record_id not in ids
+    newest = {
+        each.record_id: each for each in flagged.unreviewed(connection, detector_id, _LIVE_TO_WEIGH)
+    }
+    # A label goes to the latest values under an id, so those are the ones to show.
+    trained = [newest.pop(each.record_id, each) for each in found if each.record_id not in done][
+        :stop
     ]
+    rows = [*trained, *newest.values()]
     if not rows:
         return []
     reader = Reader(stored_table([each.record for each in rows]), served.columns, strict=False)
@@ -106,6 +107,7 @@ def _distinct(served: Served, values: Floats, trained: int, live: list[int]) -> 
 
 
 def _item(row: Any, score: float, why: Explanation, *, live: bool) -> ReviewItem:
+    why.name_new_categories(row.record)
     record_id, record = getattr(row, "record_id", None), msgspec.json.decode(row.record)
     return ReviewItem(
         record_id, record, score, why.reasons, why.resembles, "live" if live else "training"
@@ -146,9 +148,11 @@ def _ranges(
 
 
 def label_of_range(log: pl.DataFrame, span: Any) -> int:
-    """The latest label given to any part of the span."""
-    touching = (
+    """The latest label of any part of the span. "Normal" does not speak for what came after it."""
+    touching = log.filter(
         (log["series"] == span.series) & (log["start"] <= span.end) & (log["end"] >= span.start)
     )
-    given = log["label"].filter(touching)
-    return given[-1] if len(given) else UNLABELED
+    if touching.is_empty():
+        return UNLABELED
+    outgrown = touching["label"][-1] == NORMAL and touching["end"][-1] < span.end
+    return UNLABELED if outgrown else touching["label"][-1]

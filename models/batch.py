@@ -15,6 +15,7 @@ from models.drift import MOST_NEW_CATEGORIES
 from models.errors import BadInput, Notice, listed, quoted
 from models.features import UNSEEN, Features
 from models.reading import Reader
+from models.reading.instants import read_instants
 from models.schema import Column, with_role
 
 
@@ -24,6 +25,8 @@ class Points:
     times: Indices
     stamps: list[Any]
     """The timestamps as they were sent."""
+    latest: Indices | None = None
+    """With a zone whose clocks go back: the latest instant that each timestamp could mean."""
 
 
 @dataclass(slots=True)
@@ -53,6 +56,11 @@ def batch_of(reader: Reader, features: Features) -> Batch:
     if timestamp := with_role(columns, "timestamp"):
         keys, stamps = reader.points(), _jsonable(reader.cells(timestamp))
         batch.points = Points(keys["series"].to_list(), keys["time"].to_numpy(), stamps.to_list())
+        if (notation := reader.notations[timestamp.name]).timezone:
+            latest, _ = read_instants(
+                timestamp, reader.cells(timestamp), notation, second_pass=True
+            )
+            batch.points.latest = latest.to_numpy()
     elif (id_column := with_role(columns, "id")) and id_column.name in reader.names:
         batch.ids = reader.keys(id_column, blanks_allowed=True).to_list()
     return batch
@@ -92,12 +100,17 @@ def plain_records(reader: Reader, rows: Sequence[int]) -> list[str]:
     cells = {}
     for name in reader.table.names:
         column, picked = by_name.get(name), lenient.table.column(name)
-        if column and column.role == "feature" and column.type != "category":
+        plain = _jsonable(picked).to_list()
+        if column and column.role == "feature" and column.type in ("number", "time"):
             lenient.table.notation = reader.notation_of(column)
-            picked = lenient.read(column, picked)
-            if column.type == "time":
-                picked = picked.cast(pl.Datetime("us", "UTC"))
-        cells[column.name if column else name] = _jsonable(picked).to_list()
+            read = lenient.read(column, picked)
+            read = read.cast(pl.Datetime("us", "UTC")) if column.type == "time" else read
+            # What cannot be read stays as it came, in case the column's type is corrected.
+            plain = [
+                sent if value is None else value
+                for value, sent in zip(_jsonable(read), plain, strict=True)
+            ]
+        cells[column.name if column else name] = plain
     records: list[Record] = [
         dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)
     ]

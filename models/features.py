@@ -56,6 +56,8 @@ class Encoding(msgspec.Struct, dict=True, omit_defaults=True):
 
     def values(self, read: pl.Series) -> Floats:
         if self.column.type == "category":
+            if self._zero_padded:
+                read = read.replace(self._zero_padded)
             codes = read.cast(self._enum, strict=False).to_physical().cast(pl.Float64)
             return codes.fill_null(UNSEEN).set(read.is_null(), None).to_numpy()
         numbers = read.cast(pl.Float64).to_numpy()
@@ -68,6 +70,13 @@ class Encoding(msgspec.Struct, dict=True, omit_defaults=True):
             angle = values * (2 * np.pi / 24)
             return np.column_stack([np.sin(angle), np.cos(angle), np.floor(values / 24)])
         return values[:, None]
+
+    @cached_property
+    def _zero_padded(self) -> dict[str, str]:
+        """A spreadsheet turns the zip code 02134 into 2134."""
+        known = set(self.categories)
+        padded = (each for each in self.categories if each.startswith("0") and each.isdecimal())
+        return {bare: each for each in padded if (bare := each.lstrip("0") or "0") not in known}
 
     @cached_property
     def _enum(self) -> pl.Enum:

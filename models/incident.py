@@ -46,6 +46,8 @@ def advance(
     quiet = QUIET_STEPS * step
     incidents = [replace(current)] if current else []
     for time, score in flagged:
+        if incidents and incidents[-1].start - time > quiet:
+            continue  # A late point from before the open incident.
         if not incidents or time - incidents[-1].end > quiet:
             incidents.append(Incident(series, time, time))
         last = incidents[-1]

@@ -12,14 +12,20 @@ from models.schema import Column, ColumnType
 
 _SAMPLE = 2_000
 _ENOUGH_TO_TELL = 20
+# A historian may write a few kinds of status in place of a reading.
+_MOST_STATUS_WORDS = 12
 _INDEX_NAME = re.compile(r"unnamed: \d+|__index_level_\d+__", re.IGNORECASE)
 _CODE_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|zip|zip_?code|post_?code|postal|plz|mcc|sku|code|index))$|[a-z](Id|ID)$"
+    r"(?i:(^|[\W_])(id|uuid|zip|zip_?code|post_?code|postal|plz|mcc|sku|code)|^index)$"
+    r"|[a-z](Id|ID)$"
 )
-_TIME_NAME = re.compile(r"date|time|when|created|(^|[\W_])(at|day|ts)$", re.IGNORECASE)
+_TIME_NAME = re.compile(
+    r"(?i:(^|[\W_])(date|time|datetime|timestamp|when|created|at|day|ts)($|[\W_]))"
+    r"|[a-z](Date|Time|At)$"
+)
 # This century or so, as spreadsheet days, as 20240301, and in epoch seconds and milliseconds.
 _DATES_AS_NUMBERS = ((36_000, 55_000), (2e7, 2.1e7), (9e8, 2.5e9), (9e11, 2.5e12))
-_WITH_A_UNIT = r"^\D{0,4}\d[\d.,]*\s*[^\d\s]{0,8}$"
+_WITH_A_UNIT = r"^-?\d[\d,]*(\.\d+)?\s?[^\d\s.,]{1,8}$|^[a-z]{3} -?\d[\d,]*\.\d+$"
 
 ROW_ID = "it looks like a row id or a counter"
 FREE_TEXT = "it holds free text or ids"
@@ -31,7 +37,9 @@ def infer_column(name: str, cells: pl.Series) -> Column:
     column_type, note = _judge(name, cells)
     if _INDEX_NAME.fullmatch(name):
         note = "it has no name, like a saved row index"
-    return Column(name, column_type, note=note, values_seen=len(cells))
+    # "NO" may yet turn out to be Norway, and "off" one state of several.
+    one_word = column_type == "boolean" and cells.dtype == pl.String and cells.n_unique() == 1
+    return Column(name, column_type, note=note, values_seen=1 if one_word else len(cells))
 
 
 def _judge(name: str, cells: pl.Series) -> tuple[ColumnType, str | None]:
@@ -48,7 +56,7 @@ def _judge(name: str, cells: pl.Series) -> tuple[ColumnType, str | None]:
     if _padded(words):
         return _judge_words(cells, words)
     numbers = read_numbers(words, ".").fill_null(read_numbers(words, ","))
-    if words.is_in(list(YES_AND_NO)).any() and _nearly_all(words.is_in([*YES_AND_NO, "0", "1"])):
+    if _are_truths(words):
         return "boolean", None
     if _mostly_numbers(words, numbers):
         return _judge_numbers(name, cells, numbers.drop_nulls())
@@ -66,14 +74,22 @@ def _nearly_all(flags: pl.Series) -> bool:
     return misses <= 0.05 * len(flags) or (misses == 1 and len(flags) > 2)
 
 
+def _are_truths(words: pl.Series) -> bool:
+    truths = words.replace(YES_AND_NO)
+    fitting = truths.is_in(["0", "1"])
+    both = truths.filter(fitting).n_unique() == 2
+    return (truths != words).any() and (fitting.all() or (both and _nearly_all(fitting)))
+
+
 def _mostly_numbers(words: pl.Series, numbers: pl.Series) -> bool:
     if _nearly_all(numbers.is_not_null()):
         return True
     if numbers.n_unique() > _ENOUGH_TO_TELL:
-        return words.filter(numbers.is_null()).n_unique() <= 3
+        return words.filter(numbers.is_null()).n_unique() <= _MOST_STATUS_WORDS
     # "12.5 kg" is no category: as a number, it is refused with its row.
-    with_unit = words.str.contains(_WITH_A_UNIT) & words.str.contains(r"\d[.,]\d|\d \D")
-    return words.n_unique() > _ENOUGH_TO_TELL and _nearly_all(with_unit)
+    units = words.str.replace_all(r"[-\d.,\s]", "")
+    with_unit = _nearly_all(words.str.contains(_WITH_A_UNIT)) and units.n_unique() <= 2
+    return with_unit and words.n_unique() > _ENOUGH_TO_TELL
 
 
 def _judge_numbers(name: str, cells: pl.Series, sample: pl.Series) -> tuple[ColumnType, str | None]:
@@ -89,7 +105,7 @@ def _judge_numbers(name: str, cells: pl.Series, sample: pl.Series) -> tuple[Colu
         values = read_numbers(cells, ".").drop_nulls().to_numpy()
         steps = values[1:] - values[:-1]
         dense = values.max() - values.min() < 1.05 * len(values)
-        if (steps > 0).all() or (steps < 0).all() or (dense and cells.n_unique() == len(cells)):
+        if (steps > 0).all() or (dense and cells.n_unique() == len(cells)):
             return "number", ROW_ID
     return "number", None
 

@@ -19,6 +19,11 @@ class Timing(msgspec.Struct):
     """The usual time between points, in microseconds."""
     context_points: int
     warmup_points: int
+    own_steps: dict[str, int]
+    """Of the series that have another pace."""
+
+    def step_of(self, series: str) -> int:
+        return self.own_steps.get(series, self.step)
 
 
 class Landmarks(msgspec.Struct):

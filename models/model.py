@@ -42,13 +42,15 @@ class Model:
 
     def score_points(self, series: str, times: Indices, values: Floats, first: int = 0) -> Floats:
         """Scores of one series' points from `first` on; NaN where context is lacking."""
-        runs = self.runs(times, values, first)
+        runs = self.runs(series, times, values, first)
         raw = [self.series.raw(features, series, skipped) for features, skipped in runs]
         return self.manifest.calibration.scores(np.concatenate(raw))
 
-    def runs(self, times: Indices, values: Floats, first: int) -> Iterator[tuple[Floats, int]]:
+    def runs(
+        self, series: str, times: Indices, values: Floats, first: int
+    ) -> Iterator[tuple[Floats, int]]:
         """The features of each run that reaches `first`, and how many of them are only context."""
-        for start, stop in run_bounds(times, self.timing.step):
+        for start, stop in run_bounds(times, self.timing.step_of(series)):
             if stop > first:
                 start = max(start, first - self.timing.context_points)
                 yield self.manifest.features.expand(values[start:stop]), max(0, first - start)
@@ -56,5 +58,5 @@ class Model:
     def probe_scores(self, values: Floats) -> Floats:
         if not self.is_series:
             return self.score_records(values)
-        times = np.arange(len(values)) * self.timing.step
+        times = np.arange(len(values)) * self.timing.step_of("")
         return self.score_points("", times, values, first=len(values) - 1)

@@ -84,6 +84,7 @@ class _Layout:
         absent = [c for c in columns if c.name not in names and c.role != "id"]
         if len(keys) > MAX_COLUMNS or not keys or not all(column.optional for column in absent):
             raise _NeedsReading
+        self._renamed = {sent: name for name, sent in names.items() if sent != name}
         self._encodings, self._codes = encodings, codes
         self._keys = [c for c in columns if c.role != "feature" and c.name in names]
         self._all_numbers = all(each.column.type in _NUMERIC for each in encodings)
@@ -111,9 +112,9 @@ class _Layout:
                 rows if self._only_features else [row[:width] for row in rows]
             )
             values = np.fromiter(cells, float, len(rows) * width).reshape(-1, width)
-            batch = Batch(values, partial(_as_sent, body))
+            batch = Batch(values, partial(self._to_keep, body))
         else:
-            batch = Batch(np.empty(0), partial(_as_sent, body))
+            batch = Batch(np.empty(0), partial(self._to_keep, body))
             by_column = zip(self._encodings, self._codes, zip(*rows, strict=True), strict=False)
             batch.values = np.array([_values(batch, *each) for each in by_column], float).T
         series = None
@@ -129,6 +130,15 @@ class _Layout:
             batch.points.series = series
         return batch
 
+    def _to_keep(self, body: bytes, rows: Sequence[int]) -> list[str]:
+        """The rows as they were sent, but under the schema's column names."""
+        sent = _split_records(body)
+        if not self._renamed:
+            return [str(sent[row], "utf-8") for row in rows]
+        records = (msgspec.json.decode(sent[row]).items() for row in rows)
+        renamed = ({self._renamed.get(key, key): cell for key, cell in each} for each in records)
+        return [msgspec.json.encode(each).decode() for each in renamed]
+
 
 def _field(column: Column, present: bool) -> tuple[Any, ...]:
     """A field's type, and its default if it has one."""
@@ -139,11 +149,6 @@ def _field(column: Column, present: bool) -> tuple[Any, ...]:
     if column.type == "time":
         return (str | int | float,)
     return (float | bool | None if column.type in _NUMERIC else str | int | bool | None,)
-
-
-def _as_sent(body: bytes, rows: Sequence[int]) -> list[str]:
-    records = _split_records(body)
-    return [str(records[row], "utf-8") for row in rows]
 
 
 def _values(batch: Batch, encoding: Encoding, codes: dict[Any, float], cells: tuple) -> Any:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import msgspec
 import numpy as np
 
 from models.arrays import Floats, Indices
@@ -13,6 +14,7 @@ _MOST_REASONS = 3
 _SMALLEST_SHARE = 0.05
 # Of a wide table, only the columns furthest from usual are tried.
 _MOST_TRIED = 64
+_A_NEW_CATEGORY = "(new)"
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 Resemblance = Literal["labeled_anomaly", "new"]
@@ -32,6 +34,12 @@ class Reason:
 class Explanation:
     reasons: list[Reason]
     resembles: Resemblance
+
+    def name_new_categories(self, record: str) -> None:
+        """A code cannot say which new category it was; the record's JSON can."""
+        for reason in self.reasons:
+            if reason.value is _A_NEW_CATEGORY:
+                reason.value = msgspec.json.decode(record).get(reason.column)
 
 
 def deviations(features: Floats, low: Floats, high: Floats) -> Floats:
@@ -64,7 +72,7 @@ class Explainer:
     def points(self, series: str, times: Indices, values: Floats, first: int) -> list[Explanation]:
         """One for each point from `first` on."""
         usual = self._model.series.usual_range(series)
-        runs = self._model.runs(times, values, first)
+        runs = self._model.runs(series, times, values, first)
         blame = np.concatenate([self._model.series.blame(run, series, skip) for run, skip in runs])
         away = deviations(self._features.expand(values[first:]), *usual)
         rows = zip(values[first:], np.nan_to_num(blame), away, strict=True)
@@ -97,7 +105,9 @@ class Explainer:
         if encoding.column.type == "category":
             reason.usual_values = encoding.categories[:3]
             if reason.value is not None:
-                reason.value = "(new)" if value == UNSEEN else encoding.categories[int(value)]
+                reason.value = (
+                    _A_NEW_CATEGORY if value == UNSEEN else encoding.categories[int(value)]
+                )
         elif encoding.column.type == "time":
             if reason.value is not None:
                 day, minutes = divmod(int(value * 60), 24 * 60)

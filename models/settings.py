@@ -1,13 +1,14 @@
 """What a user can set on a detector, and what that makes of its columns."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from zoneinfo import available_timezones
 
 from croniter import croniter
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from models.cells.table import match_names
+from models.errors import Notice, listed
 from models.limits import MAX_COLUMNS
 from models.schema import Column, ColumnType, Kind, Notation, Role
 
@@ -71,6 +72,33 @@ class DetectorSettings(NotationOptions):
         None, ge=1, le=1_000_000, description="Retrain after this many new labels."
     )
 
+    def with_label_column(self, name: str | None) -> Self:
+        """An earlier label column is ignored from now on, lest it turn into a feature."""
+        ignored = [
+            each for each in (*self.ignore_columns, self.label_column) if each and each != name
+        ]
+        return self.model_copy(
+            update={"label_column": name, "ignore_columns": list(dict.fromkeys(ignored))}
+        )
+
+    def unmatched(self, columns: list[Column]) -> list[Notice]:
+        """A warning about named columns that no upload has, which are likely misspelt."""
+        named = [
+            *self.ignore_columns,
+            *self.categorical_columns,
+            *self.optional_columns,
+            *self.column_types,
+            self.label_column,
+        ]
+        present = [column.name for column in columns]
+        unknown = [
+            each
+            for each in dict.fromkeys(named)
+            if each and each not in present and not match_names([each], present)
+        ]
+        detail = f"The settings name {listed(unknown)}, but no upload has such a column."
+        return [Notice("unknown_columns", detail)] if unknown and columns else []
+
 
 def assign_roles(inferred: list[Column], kind: Kind, settings: DetectorSettings) -> list[Column]:
     """The schema in force: what was inferred, corrected by the settings."""
@@ -100,7 +128,8 @@ def assign_roles(inferred: list[Column], kind: Kind, settings: DetectorSettings)
         if column.name in types:
             column = replace(column, type=types[column.name], note=None)
         if column.name in roles:
-            return replace(column, role=roles[column.name], note=None)
+            left_out = roles[column.name] == "ignored" and column.name in optional
+            return replace(column, role=roles[column.name], note=None, optional=left_out)
         if kind == "timeseries" and column.type == "time":
             column = replace(column, note="time is never a feature of a series")
         role: Role = "ignored" if column.note else "feature"

@@ -11,7 +11,7 @@ from models.inference import infer_column
 from models.limits import MAX_CATEGORIES, MAX_COLUMNS
 from models.reading import Reader
 from models.schema import Column, features_of, with_role
-from models.timeline import check_gaps, check_repeats, split_by_series, usual_step
+from models.timeline import check_gaps, check_repeats, split_by_series
 
 # A type judged from fewer values, or not learned from, is judged again when more arrive.
 _SETTLED_AT = 50
@@ -32,10 +32,9 @@ def extend_schema(known: list[Column], table: Table) -> list[Column]:
     columns = []
     for column in known:
         if column.name in names and (column.values_seen < _SETTLED_AT or column.note):
-            again = infer_column(column.name, table.column(names[column.name]))
-            better = again.values_seen > column.values_seen or column.type == "empty"
-            if better and again.type != "empty":
-                column = replace(again, notation=column.notation)
+            column = _judged_again(
+                column, infer_column(column.name, table.column(names[column.name]))
+            )
         columns.append(column)
     matched = set(names.values())
     columns += [
@@ -46,6 +45,24 @@ def extend_schema(known: list[Column], table: Table) -> list[Column]:
             f"The detector would have {len(columns):,} columns; {MAX_COLUMNS:,} is the most."
         )
     return columns
+
+
+def _judged_again(old: Column, new: Column) -> Column:
+    """A vote by the number of values, so that one odd first value does not decide."""
+    if new.type == "empty" or (
+        (old.type, new.type) == ("category", "boolean") and new.values_seen < _SETTLED_AT
+    ):
+        return old
+    if (old.type, old.note) == (new.type, new.note):
+        both = (
+            max(old.values_seen, new.values_seen)
+            if old.note or old.type == "boolean"
+            else old.values_seen + new.values_seen
+        )
+        return replace(old, values_seen=both)
+    if old.type == "empty" or new.values_seen >= old.values_seen:
+        return replace(new, notation=old.notation)
+    return old if old.note else replace(old, values_seen=old.values_seen - new.values_seen)
 
 
 def settle_notation(inferred: list[Column], reader: Reader, known: list[Column]) -> list[Column]:
@@ -92,7 +109,7 @@ def check_keys(keys: pl.DataFrame | None, row_hashes: pl.Series) -> list[Notice]
     if "time" in keys:
         stretches, first_rows = split_by_series(keys["series"], keys["time"].to_numpy())
         differs = (row_hashes != row_hashes.gather(first_rows)).to_numpy()
-        return check_repeats(first_rows, differs) + check_gaps(stretches, usual_step(stretches))
+        return check_repeats(first_rows, differs) + check_gaps(stretches)
     if not len(repeats := (~keys["record_id"].is_first_distinct()).arg_true()):
         return []
     detail = f"{len(repeats):,} rows repeat an earlier row's id, and replace it."

@@ -11,7 +11,8 @@ from models.errors import BadInput, Notice
 
 # A pause of more than this many usual steps starts a new run.
 LONG_GAP_STEPS = 10
-_MANY_REPEATS = 0.2
+_SHOWS_A_PACE = 10
+MANY_REPEATS = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,14 @@ def usual_step(stretches: list[Stretch]) -> int | None:
     return int(np.median(steps)) if len(steps) else None
 
 
+def own_steps(stretches: list[Stretch], step: int) -> dict[str, int]:
+    """The usual step of each series that is long enough to show one, unless it is `step`."""
+    steps = {
+        each.series: usual_step([each]) for each in stretches if len(each.times) >= _SHOWS_A_PACE
+    }
+    return {series: own for series, own in steps.items() if own and own != step}
+
+
 def run_bounds(times: Indices, step: int) -> list[tuple[int, int]]:
     """Where each run without a long gap starts and stops."""
     cuts = (np.flatnonzero(times[1:] - times[:-1] > LONG_GAP_STEPS * step) + 1).tolist()
@@ -61,7 +70,7 @@ def check_repeats(first_rows: Indices, differs: Flags) -> list[Notice]:
     repeats = np.flatnonzero(first_rows != np.arange(len(first_rows)))
     if not len(repeats):
         return []
-    if differs.sum() > max(5, _MANY_REPEATS * len(first_rows)):
+    if differs.sum() > max(5, MANY_REPEATS * len(first_rows)):
         raise BadInput(
             f"{differs.sum():,} rows repeat a timestamp with other values, first in row "
             f"{differs.argmax() + 1}. If they come from several machines, set series_column."
@@ -70,12 +79,12 @@ def check_repeats(first_rows: Indices, differs: Flags) -> list[Notice]:
     return [Notice("repeated_timestamps", detail, int(repeats[0]) + 1)]
 
 
-def check_gaps(stretches: list[Stretch], step: int | None) -> list[Notice]:
-    gaps = sum(len(run_bounds(stretch.times, step)) - 1 for stretch in stretches) if step else 0
-    if not step or not gaps:
-        return []
-    detail = f"{gaps:,} gaps last over {spoken(LONG_GAP_STEPS * step)}; no window crosses them."
-    return [Notice("long_gaps", detail)]
+def check_gaps(stretches: list[Stretch]) -> list[Notice]:
+    step = usual_step(stretches) or 1
+    own = own_steps(stretches, step)
+    gaps = sum(len(run_bounds(each.times, own.get(each.series, step))) - 1 for each in stretches)
+    detail = f"{gaps:,} gaps last over {LONG_GAP_STEPS} usual steps; no window crosses them."
+    return [Notice("long_gaps", detail)] if gaps else []
 
 
 def check_rate(seen: float, step: int) -> list[Notice]:

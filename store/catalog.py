@@ -3,6 +3,7 @@
 from collections import Counter, OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from threading import Lock
 from typing import Any
 
@@ -15,7 +16,7 @@ from store.detectors import Detector
 
 _RECORD_KEYS = {"record_id": pl.String}
 _POINT_KEYS = {"series": pl.String, "time": pl.Int64}
-_PLACE = {"upload_id": pl.Int32, "chunk_id": pl.Int32, "row": pl.Int32}
+_PLACE = {"upload_id": pl.Int32, "chunk_id": pl.Int32, "row": pl.Int32, "rank": pl.Int32}
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,12 @@ _uploaded, _counts = _Recent(2), _Recent(1_000)
 
 
 def _state(connection: sa.Connection, detector: Detector) -> tuple[Any, ...]:
-    settings = detector.settings
-    keyed_by = settings.id_column, settings.series_column, settings.timestamp_column
-    return detector.id, detector.created_at, *keyed_by, *uploads.ids(connection, detector.id)
+    return (
+        detector.id,
+        detector.created_at,
+        detector.keyed_by,
+        *uploads.times(connection, detector.id),
+    )
 
 
 def uploaded(connection: sa.Connection, detector: Detector) -> pl.DataFrame:
@@ -63,15 +67,14 @@ def uploaded(connection: sa.Connection, detector: Detector) -> pl.DataFrame:
         rows = pl.concat(parts).with_row_index("position")
         if detector.is_series:
             # The latest upload wins; within one, the first row, as when scoring.
-            order = ["series", "time", "upload_id", "position"]
+            order = ["series", "time", "rank", "position"]
             rows = rows.sort(order, descending=[False, False, True, False])
             series, time = pl.col("series"), pl.col("time")
             return rows.filter(series.ne_missing(series.shift()) | time.ne_missing(time.shift()))
-        return (
-            rows.filter(pl.col("record_id").is_last_distinct())
-            if detector.settings.id_column
-            else rows
-        )
+        if not detector.settings.id_column:
+            return rows
+        by_rank = rows.sort("rank", maintain_order=True)
+        return by_rank.filter(pl.col("record_id").is_last_distinct()).sort("position")
 
     return _uploaded.get(_state(connection, detector), load)
 
@@ -93,10 +96,25 @@ def labeled(connection: sa.Connection, detector: Detector) -> pl.DataFrame:
     given = labels.of_records(connection, detector.id)
     live = flagged.labeled_ids(connection, detector.id).join(given, on="record_id", how="semi")
     if len(live):
-        live = live.filter(~pl.col("record_id").is_in(rows["record_id"].implode()))
-        rows = pl.concat([rows, live.sort("record_id")], how="diagonal")
+        rows = _with_live(rows, live, uploads.times(connection, detector.id))
     rows = rows.join(given, on="record_id", how="left", maintain_order="left")
     return rows.with_columns(pl.col("label", "label_id").fill_null(0))
+
+
+def _with_live(
+    rows: pl.DataFrame, live: pl.DataFrame, uploaded_at: dict[int, datetime]
+) -> pl.DataFrame:
+    """A live record stands in for an uploaded one of its id if it is the one that was labeled."""
+    twins = rows.filter(pl.col("record_id").is_in(live["record_id"].implode()))
+    upload_ids = dict(twins.select("record_id", "upload_id").iter_rows())
+    winners = sorted(
+        record_id
+        for record_id, flagged_at, before_label in live.iter_rows()
+        if record_id not in upload_ids
+        or (before_label and flagged_at > uploaded_at[upload_ids[record_id]])
+    )
+    kept = rows.filter(~pl.col("record_id").is_in(winners))
+    return pl.concat([kept, pl.DataFrame({"record_id": winners}, _RECORD_KEYS)], how="diagonal")
 
 
 def counts(connection: sa.Connection, detector: Detector) -> Counts:
@@ -108,5 +126,10 @@ def counts(connection: sa.Connection, detector: Detector) -> Counts:
         known = tally[ANOMALY] + tally[NORMAL]
         return Counts(len(label), tally[ANOMALY], tally[NORMAL], len(label) - known)
 
-    state = *_state(connection, detector), streamed, labels.last_id(connection, detector.id)
+    state = (
+        *_state(connection, detector),
+        streamed,
+        detector.settings.label_column,
+        labels.last_id(connection, detector.id),
+    )
     return _counts.get(state, count)

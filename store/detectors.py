@@ -38,6 +38,14 @@ class Detector:
         return assign_roles(self.inferred, self.kind, self.settings)
 
     @property
+    def keyed_by(self) -> tuple[str | None, ...]:
+        """The settings that decide the keys of uploaded rows: columns first, then notation."""
+        own = self.settings
+        if self.is_series:
+            return own.series_column, own.timestamp_column, own.timezone, own.date_format
+        return (own.id_column,)
+
+    @property
     def is_series(self) -> bool:
         return self.kind == "timeseries"
 

@@ -12,31 +12,52 @@ from store.database import frame, upsert
 from store.tables import flagged, labels
 
 MOST_KEPT = 100_000
+_IDS_PER_QUERY = 500
+
+
+def _of_latest_label(column: sa.Column[Any]) -> sa.ScalarSelect[Any]:
+    same = labels.c.detector_id == flagged.c.detector_id, labels.c.record_id == flagged.c.record_id
+    return sa.select(column).where(*same).order_by(labels.c.id.desc()).limit(1).scalar_subquery()
 
 
 def _label() -> sa.ColumnElement[Any]:
-    same = labels.c.detector_id == flagged.c.detector_id, labels.c.record_id == flagged.c.record_id
-    latest = sa.select(labels.c.label).where(*same).order_by(labels.c.id.desc()).limit(1)
-    return sa.func.coalesce(latest.scalar_subquery(), UNLABELED)
+    return sa.func.coalesce(_of_latest_label(labels.c.label), UNLABELED)
 
 
 def add(connection: sa.Connection, detector_id: int, rows: list[tuple[str, float, str]]) -> None:
-    """Each row is a record's id, its score and its JSON. A repeated id replaces its record."""
-    insert = upsert(connection, flagged)
+    """Each row is a record's id, its score and its JSON. It replaces an unlabeled one of its id."""
+    latest = {record_id: {"score": score, "record": record} for record_id, score, record in rows}
+    for labeled in _among(connection, detector_id, list(latest), _label() != UNLABELED):
+        del latest[labeled]
+    insert = upsert(connection, flagged).values(detector_id=detector_id)
     renewed = {name: insert.excluded[name] for name in ("score", "record", "created_at")}
-    latest = sorted({row[0]: row for row in rows}.values())
-    connection.execute(
-        insert.on_conflict_do_update(index_elements=["detector_id", "record_id"], set_=renewed),
-        [
-            {"detector_id": detector_id, "record_id": record_id, "score": score, "record": record}
-            for record_id, score, record in latest
-        ],
-    )
+    if latest:
+        connection.execute(
+            insert.on_conflict_do_update(index_elements=["detector_id", "record_id"], set_=renewed),
+            [{"record_id": record_id, **latest[record_id]} for record_id in sorted(latest)],
+        )
 
 
 def existing(connection: sa.Connection, detector_id: int, record_ids: Sequence[str]) -> set[str]:
-    query = sa.select(flagged.c.record_id).where(flagged.c.detector_id == detector_id)
-    return set(connection.scalars(query.where(flagged.c.record_id.in_(record_ids))))
+    return _among(connection, detector_id, record_ids, sa.true())
+
+
+def _among(
+    connection: sa.Connection,
+    detector_id: int,
+    record_ids: Sequence[str],
+    wanted: sa.ColumnElement[bool],
+) -> set[str]:
+    query = sa.select(flagged.c.record_id).where(flagged.c.detector_id == detector_id, wanted)
+    parts = (
+        record_ids[start : start + _IDS_PER_QUERY]
+        for start in range(0, len(record_ids), _IDS_PER_QUERY)
+    )
+    return {
+        each
+        for part in parts
+        for each in connection.scalars(query.where(flagged.c.record_id.in_(part)))
+    }
 
 
 def _ever_labeled(detector_id: int) -> tuple[sa.ColumnElement[bool], ...]:
@@ -45,8 +66,15 @@ def _ever_labeled(detector_id: int) -> tuple[sa.ColumnElement[bool], ...]:
 
 
 def labeled_ids(connection: sa.Connection, detector_id: int) -> pl.DataFrame:
-    query = sa.select(flagged.c.record_id).where(*_ever_labeled(detector_id))
-    return frame(connection.execute(query), {"record_id": pl.String})
+    """With when each was flagged, and whether that was before its latest label."""
+    before_label = flagged.c.created_at <= _of_latest_label(labels.c.created_at)
+    query = sa.select(flagged.c.record_id, flagged.c.created_at, before_label)
+    schema = {
+        "record_id": pl.String,
+        "flagged_at": pl.Datetime("us", "UTC"),
+        "before_label": pl.Boolean,
+    }
+    return frame(connection.execute(query.where(*_ever_labeled(detector_id))), schema)
 
 
 def labeled_records(connection: sa.Connection, detector_id: int) -> dict[str, str]:

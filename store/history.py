@@ -37,7 +37,7 @@ def read(
     if len(streamed) >= before > 0 and times[0][before - 1] < span[0]:
         places = places.filter(pl.col("time") >= times[0][0])
     for (chunk_id,), part in places.group_by("chunk_id"):
-        table = uploads.table_of_chunk(connection, chunk_id)
+        table = uploads.table_of_chunk(connection, detector, chunk_id)
         times.insert(0, part["time"].to_numpy())
         values.insert(0, values_of(table)[part["row"].to_numpy()])
     # Where a time was both uploaded and streamed, the upload wins.

@@ -91,6 +91,10 @@ def paint(points: pl.DataFrame, log: pl.DataFrame) -> tuple[Labels, Indices]:
     return painted, label_ids
 
 
+def delete_of_upload(connection: sa.Connection, upload_id: int) -> None:
+    connection.execute(labels.delete().where(labels.c.upload_id == upload_id))
+
+
 def whole_log(connection: sa.Connection, detector_id: int) -> list[sa.Row[Any]]:
     query = labels.select().where(labels.c.detector_id == detector_id).order_by(labels.c.id)
     return list(connection.execute(query))

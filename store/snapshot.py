@@ -16,7 +16,10 @@ from store.detectors import Detector
 
 
 def take(connection: sa.Connection, detector: Detector) -> Snapshot:
-    tables = [uploads.table_of(connection, each) for each in uploads.every(connection, detector.id)]
+    tables = [
+        uploads.table_of(connection, detector, each)
+        for each in uploads.every(connection, detector.id)
+    ]
     rows = catalog.labeled(connection, detector)
     after_uploads = sum(table.height for table in tables)
     if detector.is_series:
@@ -30,8 +33,6 @@ def take(connection: sa.Connection, detector: Detector) -> Snapshot:
         live_row = pl.col("upload_id").is_null().cum_sum().cast(pl.Int64) - 1
     position = pl.col("position").cast(pl.Int64).fill_null(after_uploads + live_row)
     tables += [stored_table(live)] if live else []
-    for table in tables:
-        table.notation = table.notation.otherwise(detector.settings.notation)
     names = [column.name for column in detector.columns]
     trusted = set(match_names(list(detector.settings.column_types), names).values())
     rows = rows.with_columns(position=position)

@@ -71,6 +71,7 @@ uploads = _numbered(
     _created(),
     _required("kind", Text),
     _required("rows", BigInteger),
+    _required("replaces", Boolean),
     Column("idempotency_key", Text),
     Column("fingerprint", Text),
     Column("separator", Text),

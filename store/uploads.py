@@ -1,6 +1,7 @@
 """Uploaded tables. Each chunk holds its cells as received, and beside them its rows' keys."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -9,6 +10,7 @@ import sqlalchemy as sa
 from models.cells.table import Chunk, Table
 from models.errors import NotFound
 from models.schema import Notation
+from store.detectors import Detector
 from store.paging import Window, page
 from store.tables import chunks, uploads
 
@@ -55,11 +57,6 @@ def every(connection: sa.Connection, detector_id: int) -> list[sa.Row[Any]]:
     return list(connection.execute(_of(detector_id).order_by(uploads.c.id)))
 
 
-def ids(connection: sa.Connection, detector_id: int) -> list[int]:
-    query = sa.select(uploads.c.id).where(uploads.c.detector_id == detector_id)
-    return list(connection.scalars(query.order_by(uploads.c.id)))
-
-
 def listing(
     connection: sa.Connection, detector_id: int, window: Window
 ) -> tuple[list[sa.Row[Any]], str | None]:
@@ -70,22 +67,37 @@ def earlier_try(connection: sa.Connection, detector_id: int, key: str) -> sa.Row
     return connection.execute(_of(detector_id).where(uploads.c.idempotency_key == key)).first()
 
 
-def table_of(connection: sa.Connection, upload: sa.Row[Any]) -> Table:
+def table_of(connection: sa.Connection, detector: Detector, upload: sa.Row[Any]) -> Table:
     query = sa.select(chunks.c.cells).where(chunks.c.upload_id == upload.id).order_by(chunks.c.id)
     # Fetched one at a time, so that the driver never holds a second copy of a large upload.
     blobs = connection.scalars(query, execution_options={"yield_per": 1})
-    return Table([Chunk(blob) for blob in blobs], Notation(**upload.notation), upload.separator)
+    return _table(detector, upload, blobs)
 
 
-def table_of_chunk(connection: sa.Connection, chunk_id: int) -> Table:
+def table_of_chunk(connection: sa.Connection, detector: Detector, chunk_id: int) -> Table:
     query = sa.select(chunks.c.cells, uploads.c.notation, uploads.c.separator).join(uploads)
     row = connection.execute(query.where(chunks.c.id == chunk_id)).one()
-    return Table([Chunk(row.cells)], Notation(**row.notation), row.separator)
+    return _table(detector, row, [row.cells])
+
+
+def _table(detector: Detector, upload: Any, blobs: Iterable[bytes]) -> Table:
+    notation = Notation(**upload.notation).otherwise(detector.settings.notation)
+    return Table([Chunk(blob) for blob in blobs], notation, upload.separator)
+
+
+def times(connection: sa.Connection, detector_id: int) -> dict[int, datetime]:
+    """When each upload came, by its id."""
+    query = sa.select(uploads.c.id, uploads.c.created_at).where(
+        uploads.c.detector_id == detector_id
+    )
+    return {row.id: row.created_at for row in connection.execute(query.order_by(uploads.c.id))}
 
 
 def keys(connection: sa.Connection, detector_id: int) -> list[pl.DataFrame]:
     """Per chunk, oldest first: its rows' keys, and where each row is kept."""
-    query = sa.select(chunks.c.id, chunks.c.upload_id, chunks.c["keys"]).join(uploads)
+    query = sa.select(chunks.c.id, chunks.c.upload_id, uploads.c.replaces, chunks.c["keys"]).join(
+        uploads
+    )
     rows = connection.execute(
         query.where(uploads.c.detector_id == detector_id).order_by(chunks.c.id)
     )
@@ -94,8 +106,9 @@ def keys(connection: sa.Connection, detector_id: int) -> list[pl.DataFrame]:
             upload_id=pl.lit(upload_id, pl.Int32),
             chunk_id=pl.lit(chunk_id, pl.Int32),
             row=pl.int_range(pl.len(), dtype=pl.Int32),
+            rank=pl.lit(upload_id if replaces else 0, pl.Int32),
         )
-        for chunk_id, upload_id, packed in rows
+        for chunk_id, upload_id, replaces, packed in rows
     ]
 
 

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import polars as pl
 import sqlalchemy as sa
 
 from models.errors import NotFound
 from store import audit, detectors, uploads
+from store.database import frame
 from store.detectors import Detector
 from store.paging import Window, page
 from store.tables import candidates, versions
@@ -21,7 +23,7 @@ def add(
     insert = versions.insert().values(detector_id=detector.id, number=number, **values)
     version_id = connection.execute(insert.returning(versions.c.id)).scalar_one()
     # An upload may have been taken back while the job ran.
-    present = {None, *uploads.ids(connection, detector.id)}
+    present = {None, *uploads.times(connection, detector.id)}
     if to_review := [each for each in to_review if each["upload_id"] in present]:
         connection.execute(candidates.insert().values(version_id=version_id), to_review)
     detectors.update(connection, detector.id, last_version=number)
@@ -74,6 +76,21 @@ def to_review(connection: sa.Connection, detector_id: int, number: int) -> list[
 def forget_candidates(connection: sa.Connection, detector_id: int) -> None:
     ours = sa.select(versions.c.id).where(versions.c.detector_id == detector_id)
     connection.execute(candidates.delete().where(candidates.c.version_id.in_(ours)))
+
+
+def forget_replaced(connection: sa.Connection, detector_id: int, new_ids: pl.Series) -> None:
+    """Drop the candidates whose records an upload has replaced."""
+    query = sa.select(candidates.c.id, candidates.c.record_id).join(versions)
+    found = frame(
+        connection.execute(query.where(versions.c.detector_id == detector_id)),
+        {"id": pl.Int64, "record_id": pl.String},
+    )
+    replaced = found.filter(pl.col("record_id").is_in(new_ids.implode())).select(replaced="id")
+    if len(replaced):
+        connection.execute(
+            candidates.delete().where(candidates.c.id == sa.bindparam("replaced")),
+            replaced.to_dicts(),
+        )
 
 
 def prune(connection: sa.Connection, detector: Detector) -> None:

@@ -18,7 +18,7 @@ from starlette.requests import Request
 from app.readers import columnar, delimited, json_records, workbook
 from app.readers.source import Source, TableOptions
 from models.cells.table import Table
-from models.errors import BadInput, TooLarge, UnsupportedFormat, quoted
+from models.errors import BadInput, Notice, TooLarge, UnsupportedFormat, listed, quoted
 
 _IN_MEMORY_BYTES = 4 << 20
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -62,6 +62,7 @@ class Body:
     file: IO[bytes]
     content_type: str
     filename: str = ""
+    other_fields: tuple[str, ...] = ()
 
     def content(self) -> bytes:
         self.file.seek(0)
@@ -82,10 +83,11 @@ class Body:
 async def receive(request: Request) -> Body:
     content_type = request.headers.get("content-type", "")
     if content_type.lower().startswith("multipart/form-data"):
-        part = (await request.form(max_files=1)).get("file")
+        form = await request.form(max_files=1)
+        part, others = form.get("file"), tuple(name for name in form if name != "file")
         if not isinstance(part, UploadFile):
             raise BadInput("The multipart form needs a file in the field named 'file'.")
-        return Body(part.file, part.content_type or "", part.filename or "")
+        return Body(part.file, part.content_type or "", part.filename or "", others)
     file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
     async for block in request.stream():
         file.write(block)
@@ -105,6 +107,9 @@ def read_table(body: Body, options: TableOptions, max_bytes: int) -> Table:
     with closing(_unzipped(body.file, max_bytes)) as file:
         table = reader(Source(file, charset, options.sheet, max_bytes))
     table.notation = options.notation
+    if unknown := [*(options.model_extra or ()), *body.other_fields]:
+        detail = f"{listed(unknown)} had no effect. Check the spelling; options go in the URL."
+        table.notices.append(Notice("unknown_options", detail))
     return table
 
 

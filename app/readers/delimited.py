@@ -1,40 +1,39 @@
 """CSV and TSV. Every cell is read as text."""
 
-import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
-from clevercsv import Detector
 from pyarrow import csv as arrow_csv
 
-from app.readers.layout import ROWS_TO_LOOK_AT, find_header, refuse_totals_row
+from app.readers.dialect import find_separator, first_rows
+from app.readers.layout import ROWS_TO_LOOK_AT, find_header, refuse_totals_row, without_blank_rows
 from app.readers.source import Source, chunks_of, column_names, gathered
 from models.cells.table import Table
 from models.errors import BadInput
 
-_SEPARATORS = ",;\t|"
 _HEAD_BYTES = 4 << 20
 # The parser reads many blocks ahead, and a row must fit in one.
 _BLOCK_BYTES = 2 << 20
-_QUOTED = re.compile(r'"[^"]*"')
 
 
 def read(source: Source) -> Table:
     with SpooledTemporaryFile(_HEAD_BYTES) as file:
+        has_quotes = False
         for text in source.text():
             file.write(text.encode())
+            has_quotes |= '"' in text
         file.seek(0)
         head = io.StringIO(file.read(_HEAD_BYTES).decode(errors="ignore"), newline="")
         lines = list(islice(head, ROWS_TO_LOOK_AT))
-        separator = _separator(lines)
-        rows, line_ends = _first_rows(lines, separator)
+        separator = find_separator(lines)
+        rows, line_ends = first_rows(lines, separator)
         index, notices = find_header(rows)
         # A separator at the end of each data row, but not of the header, adds an unnamed column.
         widths = Counter(len(row) for row in rows[index + 1 :] if any(row)).most_common(1)
@@ -42,45 +41,18 @@ def read(source: Source) -> Table:
         unnamed = spare if all(not any(row[len(rows[index]) :]) for row in rows[index:]) else 0
         names = column_names(rows[index] + [""] * unnamed)
         file.seek(len("".join(lines[: line_ends[index]]).encode()))
-        padded = any(f'{separator} "' in line for line in lines)
-        chunks = chunks_of(_parts(file, names, separator, padded=padded))
+        parts = _parts(file, names, separator)
+        if has_quotes:
+            parts = _without_open_quotes(parts, separator)
+        if any(f'{separator} "' in line for line in lines):
+            parts = map(_unpadded, parts)
+        chunks = chunks_of(without_blank_rows(parts, notices))
     table = Table(chunks, separator=separator, notices=notices)
     refuse_totals_row(table)
     return table
 
 
-def _separator(lines: list[str]) -> str:
-    if lines and "\0" in lines[0]:
-        raise BadInput("The body is not text. If it is UTF-16, name it: ?charset=utf-16le.")
-    if lines and (stated := re.fullmatch(r"sep=([,;\t|])\s*", lines[0])):
-        return stated[1]
-    bare = [_QUOTED.sub("", line) for line in lines if line.strip()]
-    seen = [each for each in _SEPARATORS if sum(each in line for line in bare) >= len(bare) / 2]
-    if len(seen) < 2:
-        return seen[0] if seen else ","
-    sample = "".join(lines[: max(3, 20_000 // len(lines[-1]))])
-    dialect = Detector().detect(sample, delimiters=seen)
-    if dialect is None or dialect.delimiter not in seen:
-        # Commas inside cells are common, so where two separators fit, the other one is meant.
-        return seen[1]
-    return dialect.delimiter
-
-
-def _first_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
-    """With the number of the line on which each ends."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        numbered = [(row, reader.line_num) for row in reader]
-    except csv.Error as error:
-        raise BadInput(f"Line {reader.line_num} cannot be read: {error}.") from error
-    if lines and lines[0].startswith("sep="):
-        numbered[0] = [], 1
-    return [row for row, _ in numbered], [line for _, line in numbered]
-
-
-def _parts(
-    file: IO[bytes], names: list[str], separator: str, *, padded: bool
-) -> Iterator[pa.Table]:
+def _parts(file: IO[bytes], names: list[str], separator: str) -> Iterator[pa.Table]:
     ragged: list[arrow_csv.InvalidRow] = []
 
     def on_ragged_row(row: arrow_csv.InvalidRow) -> str:
@@ -108,8 +80,8 @@ def _parts(
                 column_types=part.schema, null_values=[""], strings_can_be_null=True
             ),
         )
-        for part in map(_without_blank_rows, gathered(batches)):
-            yield _unpadded(part) if padded else part
+        for part in gathered(batches):
+            yield part
     except pa.ArrowInvalid as error:
         if not ragged:
             raise BadInput(f"The CSV cannot be read: {error}. Is a quote left open?") from error
@@ -124,13 +96,22 @@ def _parts(
             raise BadInput(f"A quote in column {names[-1]!r} is never closed.")
 
 
-def _without_blank_rows(part: pa.Table) -> pa.Table:
-    if not all(column.null_count for column in part.columns):
-        return part
-    filled = part.columns[0].is_valid()
-    for column in part.columns[1:]:
-        filled = pc.or_(filled, column.is_valid())
-    return part.filter(filled)
+def _without_open_quotes(parts: Iterator[pa.Table], separator: str) -> Iterator[pa.Table]:
+    """From one stray quote to the next, whole rows end up inside a cell."""
+    start = 0
+    for part in parts:
+        for cells in pl.DataFrame(part):
+            breaks = cells.str.count_matches("\n", literal=True)
+            if not breaks.sum():
+                continue
+            separators = cells.str.count_matches(separator, literal=True)
+            swallowing = (separators >= 3) & (separators == breaks * (part.num_columns - 1))
+            if len(rows := swallowing.arg_true()):
+                raise BadInput(
+                    f"Row {start + rows[0] + 1}, column {cells.name!r}: a quote is never closed."
+                )
+        start += part.num_rows
+        yield part
 
 
 def _unpadded(part: pa.Table) -> pa.Table:

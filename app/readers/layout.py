@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from models.cells.numbers import read_numbers
 from models.cells.table import Table
@@ -26,6 +29,8 @@ def find_header(rows: list[list[str]]) -> tuple[int, list[Notice]]:
         raise BadInput("The table is empty.")
     widths = Counter(_width(row) for _, row in filled[-1 - len(filled) // 2 :])
     usual = max(widths, key=lambda width: (widths[width], width))
+    # Rows that are mostly blank must not let a title pass for the header.
+    usual = max(usual, min(2, len(filled[-1][1]), max(_width(row) for _, row in filled)))
     position = next((at for at, (_, row) in enumerate(filled) if _could_be_header(row, usual)), 0)
     index, header = filled[position]
     _refuse_data_as_header(header, index)
@@ -43,7 +48,9 @@ def _width(row: list[str]) -> int:
 def _could_be_header(row: list[str], usual_width: int) -> bool:
     cells = row[next(at for at, cell in enumerate(row) if cell) : _width(row)]
     named = sum(map(bool, cells))
-    return _width(row) >= usual_width and named > len(cells) / 2 and not row[0].endswith(":")
+    last_unnamed = len(row) >= usual_width == named + 1 > 2
+    spans = _width(row) >= usual_width and named > len(cells) / 2
+    return (spans or last_unnamed) and not row[0].endswith(":")
 
 
 def _refuse_data_as_header(header: list[str], index: int) -> None:
@@ -77,28 +84,40 @@ def _refuse_second_header(rows: list[list[str]], index: int) -> None:
         )
 
 
+def without_blank_rows(parts: Iterable[pa.Table], notices: list[Notice]) -> Iterator[pa.Table]:
+    """Blank rows above further data are reported, since skipping them renumbers the rest."""
+    blank, start, last_filled = [], 0, 0
+    for part in parts:
+        filled = np.ones(part.num_rows, bool)
+        if all(column.null_count for column in part.columns):
+            filled = np.logical_or.reduce([column.is_valid().to_numpy() for column in part.columns])
+        blank.append(start + np.flatnonzero(~filled))
+        last_filled = (start + np.flatnonzero(filled)).max(initial=last_filled)
+        start += part.num_rows
+        yield part if filled.all() else part.filter(filled)
+    if blank and len(inner := (rows := np.concatenate(blank))[rows < last_filled]):
+        detail = f"{len(inner):,} rows have no value at all and are skipped; later rows move up."
+        notices.append(Notice("blank_rows", detail, int(inner[0]) + 1))
+
+
 def refuse_totals_row(table: Table) -> None:
-    """A last row called "Total" is a record only if nothing about it says otherwise."""
+    """A row called "Total", at the top or near the end, may also be a record."""
     if table.height < 3:
         return
-    last = table.take([table.height - 1]).chunks[0].frame.row(0, named=True)
-    titles = [
-        name
-        for name, cell in last.items()
-        if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip())
-    ]
-    if not titles:
-        return
-    among_words = table.column(titles[0]).head(-1).cast(pl.String).str.contains(r"^\D").any()
-    if not among_words or any(_ends_in_its_sum(table.column(name)) for name in table.names):
-        raise BadInput(
-            f"Row {table.height} is a row of totals ({quoted(last[titles[0]])}). Remove it."
-        )
+    rows = sorted({0, *range(table.height - 3, table.height)})
+    ends = table.take(rows).chunks[0].frame.iter_rows(named=True)
+    for row, cells in zip(rows, ends, strict=True):
+        for name, cell in cells.items():
+            if (
+                isinstance(cell, str)
+                and _TOTAL.fullmatch(cell.strip())
+                and _is_totals(table, name, row)
+            ):
+                raise BadInput(f"Row {row + 1} is a row of totals ({quoted(cell)}). Remove it.")
 
 
-def _ends_in_its_sum(cells: pl.Series) -> bool:
-    sums = (
-        (numbers[-1], numbers.head(-1).sum())
-        for numbers in (read_numbers(cells, mark) for mark in ".,")
-    )
-    return any(last and abs(last - total) < 1e-3 * abs(last) for last, total in sums)
+def _is_totals(table: Table, title_column: str, row: int) -> bool:
+    if table.column(title_column).cast(pl.String).str.contains(r"^\d").sum() > table.height / 2:
+        return True
+    columns = (read_numbers(table.column(name), mark) for name in table.names for mark in ".,")
+    return any(each[row] and abs(each.sum() / each[row] - 2) < 1e-3 for each in columns)

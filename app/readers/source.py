@@ -8,7 +8,7 @@ from typing import IO
 import polars as pl
 import pyarrow as pa
 import webencodings
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from models.cells.records import check_size
 from models.cells.table import Chunk
@@ -22,6 +22,9 @@ _UNPACKED_BYTES = 64 << 20
 
 
 class TableOptions(NotationOptions):
+    # Unknown options are kept, to be warned about.
+    model_config = ConfigDict(extra="allow")
+
     charset: Text | None = Field(
         None, description="Of a text file that is not UTF-8, or UTF-16 with a mark."
     )

@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
-from app.readers.layout import ROWS_TO_LOOK_AT, find_header, refuse_totals_row
+from app.readers.layout import ROWS_TO_LOOK_AT, find_header, refuse_totals_row, without_blank_rows
 from app.readers.source import Source, chunks_of, column_names
 from models.cells.records import column_of
 from models.cells.table import Table
@@ -33,7 +33,8 @@ def read(source: Source) -> Table:
     texts = [[_text(cell) for cell in row] for row in head]
     index, skipped = find_header(texts)
     parts = _parts(column_names(texts[index]), chain(head[index + 1 :], rows))
-    table = Table(chunks_of(parts), separator="cell", notices=notices + skipped)
+    notices += skipped
+    table = Table(chunks_of(without_blank_rows(parts, notices)), separator="cell", notices=notices)
     refuse_totals_row(table)
     return table
 
@@ -86,8 +87,7 @@ def _text(cell: Any) -> str:
 
 
 def _parts(names: list[str], rows: Iterator[list[Any]]) -> Iterator[pa.Table]:
-    filled = (row for row in rows if row.count("") < len(row))
-    while part := list(islice(filled, max(1, _CELLS_PER_CHUNK // len(names)))):
+    while part := list(islice(rows, max(1, _CELLS_PER_CHUNK // len(names)))):
         columns = zip(names, zip(*part, strict=True), strict=True)
         series = [
             column_of(name, [None if cell == "" else cell for cell in cells])

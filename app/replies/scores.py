@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from app.replies.tables import table_reply
 from app.serving.scored import Scored
-from models.errors import Notice, summarised
+from models.errors import Notice, listed, quoted, summarised
 from models.reasons import Explanation, Reason, Resemblance
 
 
@@ -96,6 +96,9 @@ def tabular_reply(
 
 def _warnings(scored: Scored) -> list[Notice]:
     notices = scored.batch.notices + scored.notices
+    for column, words in scored.batch.new_categories.items():
+        detail = f"Column {quoted(column)} has values that training never saw: {listed(words)}."
+        notices.append(Notice("new_categories", detail))
     return summarised(list(dict.fromkeys(notices))) if notices else notices
 
 

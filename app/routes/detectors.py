@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.corrections import change_settings
 from app.routes.common import Page, Paged, TheCaller, TheService, needs, router_for
-from models.errors import BadInput
+from models.errors import BadInput, Notice
 from models.schema import Column, Kind
 from models.settings import DetectorSettings
 from models.survey import Quality, combined_quality
@@ -49,6 +49,7 @@ class DetectorOut(DetectorSettings, _Identity):
     counts: Counts
     columns: list[Column] = Field(serialization_alias="schema")
     quality: Quality
+    warnings: list[Notice]
 
 
 def _shown(connection: sa.Connection, detector: Detector) -> DetectorOut:
@@ -62,6 +63,7 @@ def _shown(connection: sa.Connection, detector: Detector) -> DetectorOut:
         counts=catalog.counts(connection, detector),
         columns=detector.columns,
         quality=combined_quality(reports, detector.columns),
+        warnings=detector.settings.unmatched(detector.columns),
         **detector.settings.model_dump(),
     )
 
@@ -107,7 +109,8 @@ def change_detector(
     given = change.model_dump(exclude_unset=True)
     with service.database.write() as connection:
         detector = detectors.get(connection, name, lock=True)
-        current = detector.settings.model_dump()
+        label_column = given.get("label_column", detector.settings.label_column)
+        current = detector.settings.with_label_column(label_column).model_dump()
         if any(given.get(each, current[each]) != current[each] for each in _DELETES_DATA):
             caller.require("admin")
         change_settings(

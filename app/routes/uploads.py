@@ -6,10 +6,10 @@ import sqlalchemy as sa
 from fastapi import Header, Query, Request
 from pydantic import BaseModel, Field
 
-from app.corrections import take_back
 from app.ingest import Upload, earlier_try, ingest
 from app.readers.body import Body, read_table, receive
 from app.readers.source import TableOptions
+from app.retraction import take_back
 from app.routes.common import (
     EXAMPLE_RECORDS,
     Page,

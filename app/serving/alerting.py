@@ -17,20 +17,26 @@ def follow_incidents(
     served: Served,
     scored: Scored,
     stretch: Stretch,
-    alerting: Flags,
+    new: Flags,
     context: tuple[Indices, Floats],
     current: Incident | None,
 ) -> Incident | None:
     """Returns the incident that is open afterwards."""
     scores, (times, values) = scored.scores[stretch.rows], context
-    flagged = alerting & (scores >= served.threshold)
+    flagged = new & (scores >= served.threshold)
     if flagged.any():
         ranges = downtimes.every(connection, served.detector.id)
         flagged &= ~downtimes.covered(ranges, stretch.series, stretch.times)
     elif current is None:
         return None
     pairs = list(zip(stretch.times[flagged].tolist(), scores[flagged].tolist(), strict=True))
-    changed = advance(current, stretch.series, pairs, int(times[-1]), served.model.timing.step)
+    changed = advance(
+        current,
+        stretch.series,
+        pairs,
+        int(stretch.times[-1]),
+        served.model.timing.step_of(stretch.series),
+    )
     for incident in changed:
         if not current or incident.peak_time != current.peak_time:
             stop = int(np.searchsorted(times, incident.peak_time)) + 1

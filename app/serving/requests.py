@@ -5,7 +5,7 @@ from pydantic import Field
 from starlette.responses import Response
 
 from app import metrics
-from app.ingest import examine, write_examined
+from app.examination import examine, write_examined
 from app.readers.body import Body, read_table
 from app.readers.source import TableOptions
 from app.replies.scores import json_reply, tabular_reply
@@ -39,7 +39,13 @@ def quick_batch(
     served: Served, content: bytes, content_type: str, options: TableOptions
 ) -> Batch | None:
     plain = content_type.lower() in ("application/json", "application/json; charset=utf-8")
-    if not plain or options.charset or options.date_format or options.timezone:
+    if (
+        not plain
+        or options.charset
+        or options.date_format
+        or options.timezone
+        or options.model_extra
+    ):
         return None
     return served.quick_json.read(content)
 
@@ -59,6 +65,12 @@ def reply(
 ) -> Response:
     flags = scored.scores >= served.threshold
     scored.notices += served.notices
+    if scored.explanations and scored.batch.new_categories:
+        for why, record in zip(
+            scored.explanations, scored.batch.records(range(len(flags))), strict=True
+        ):
+            if why:
+                why.name_new_categories(record)
     # Trying another version out is no live traffic.
     if len(flags) and (served.notices or served.version == served.detector.active_version):
         _record(service, served, scored, flags)
@@ -68,12 +80,15 @@ def reply(
 def stream_untrained(
     service: Service, name: str, body: Body, options: StreamOptions, accept: str
 ) -> Response:
-    """Before the first version, points settle the schema as an upload would."""
+    """Before the first version, points settle the schema as an upload would.
+
+    Types are still provisional then, so a cell that does not fit is kept rather than refused.
+    """
     table = read_table(body, options, service.max_body_bytes)
     scored = write_examined(
         service.database,
         name,
-        lambda detector: examine(detector, table),
+        lambda detector: examine(detector, table, strict=False),
         lambda connection, seen: store_unscored(
             connection, seen.detector, batch_of(seen.reader, Features([]))
         ),

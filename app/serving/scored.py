@@ -44,8 +44,8 @@ def score_batch(served: Served, batch: Batch, *, explain: bool) -> Scored:
     stretches, first_rows = split_points(scored)
     for each in stretches:
         score_stretch(served, scored, each, each.times, batch.values[each.rows])
-    if step := usual_step(stretches):
-        scored.notices += check_rate(step, served.model.timing.step)
+        if step := usual_step([each]):
+            scored.notices += check_rate(step, served.model.timing.step_of(each.series))
     finish_points(served, scored, stretches, first_rows)
     return scored
 

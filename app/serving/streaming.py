@@ -10,7 +10,7 @@ from app.serving.alerting import follow_incidents
 from app.serving.scored import Scored, finish_points, score_stretch, split_points, start
 from app.serving.served import Served, Tail
 from models.arrays import Flags, Indices
-from models.batch import Batch
+from models.batch import Batch, Points
 from models.cells.times import DAY, SECOND, to_datetime
 from models.errors import BadInput, Notice, TooLarge
 from models.features import Features
@@ -26,8 +26,8 @@ _CACHED_SERIES = 2_000
 
 def stream(database: Database, served: Served, batch: Batch, *, explain: bool) -> Scored:
     scored = start(batch, explain=explain)
-    stretches, first_rows = _checked_points(scored)
     with database.write() as connection:
+        stretches, first_rows = _checked_points(connection, served.detector, scored)
         tails = {each.series: _extend(connection, served, scored, each) for each in stretches}
     for series, tail in tails.items():
         served.tails.pop(series, None)
@@ -41,7 +41,7 @@ def stream(database: Database, served: Served, batch: Batch, *, explain: bool) -
 def store_unscored(connection: sa.Connection, detector: Detector, batch: Batch) -> Scored:
     """Before the first version."""
     scored = start(batch, explain=False)
-    for each in _checked_points(scored)[0]:
+    for each in _checked_points(connection, detector, scored)[0]:
         points.lock_series(connection, detector.id, each.series)
         span = int(each.times[0]), _FOR_EVER
         stored, _ = history.read(connection, detector, Features([]), each.series, span)
@@ -52,18 +52,31 @@ def store_unscored(connection: sa.Connection, detector: Detector, batch: Batch) 
     return scored
 
 
-def _checked_points(scored: Scored) -> tuple[list[Stretch], Indices]:
+def _checked_points(
+    connection: sa.Connection, detector: Detector, scored: Scored
+) -> tuple[list[Stretch], Indices]:
     assert scored.batch.points
     times = scored.batch.points.times
     if len(times) > MAX_STREAMED_ROWS:
         raise TooLarge(
             f"A stream request takes {MAX_STREAMED_ROWS:,} points. Upload more as records."
         )
-    # One such point would make every real one late.
     if (ahead := times > time.time() * SECOND + DAY).any():
         row = int(ahead.argmax())
         raise BadInput(f"Row {row + 1}: {to_datetime(times[row])} is over a day in the future.")
+    _place_repeated_hour(connection, detector, scored.batch.points)
     return split_points(scored)
+
+
+def _place_repeated_hour(connection: sa.Connection, detector: Detector, sent: Points) -> None:
+    """When the clocks go back, a time behind the series' last one belongs to the second pass."""
+    if sent.latest is None:
+        return
+    sent.times = sent.times.copy()
+    for row in np.flatnonzero(sent.latest != sent.times).tolist():
+        later = int(sent.times[row]) + 1, _FOR_EVER
+        if points.last_times(connection, detector.id, sent.series[row], later, 1):
+            sent.times[row] = sent.latest[row]
 
 
 def _extend(connection: sa.Connection, served: Served, scored: Scored, stretch: Stretch) -> Tail:
@@ -83,11 +96,9 @@ def _extend(connection: sa.Connection, served: Served, scored: Scored, stretch: 
         order = np.argsort(times)
         times, values = times[order], values[order]
     score_stretch(served, scored, stretch, times, values)
-    scored.notices += _check_pace(times, int(new.sum()), timing.step)
-    # Incidents follow the live end of the series; history is not reopened for a late point.
-    alerting = new & (stretch.times > (tail.times[-1] if len(tail.times) else -_FOR_EVER))
+    scored.notices += _check_pace(times, int(new.sum()), timing.step_of(series))
     incident = follow_incidents(
-        connection, served, scored, stretch, alerting, (times, values), tail.incident
+        connection, served, scored, stretch, new, (times, values), tail.incident
     )
     kept = slice(-max(1, timing.context_points), None)
     return Tail(revision, times[kept].copy(), values[kept].copy(), incident)

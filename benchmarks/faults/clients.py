@@ -4,6 +4,7 @@ import itertools
 import threading
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import httpx
@@ -34,10 +35,7 @@ class Clients:
             self._stream: 0.05,
             self._train: 1,
         }
-        return [
-            lambda step=step, pause=pause: self._repeat(step, pause)
-            for step, pause in pauses.items()
-        ]  # type: ignore[misc]
+        return [partial(self._repeat, step, pause) for step, pause in pauses.items()]
 
     def _repeat(self, step: Callable[[int], None], pause: float) -> None:
         for turn in itertools.count():

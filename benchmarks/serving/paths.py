@@ -75,7 +75,7 @@ def under_strain(database: str, url: str | None) -> Iterator[Row]:
             latencies_at, 200, f"{api.url}/v1/detectors/table/score", bodies, stop
         )
         try:
-            job = api.post("/detectors/busy/jobs", {"dads": {"steps": 5_000}})
+            job = api.post("/detectors/busy/jobs", {"dads": {"steps": 3_000}})
             for _ in range(2):
                 big.seek(0)
                 api.send(

@@ -8,7 +8,7 @@ DAY_FIRST, MONTH_FIRST = "%d/%m/%Y", "%m/%d/%Y"
 
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})[-/.](\d{4}|\d{2})")
 _UNMISTAKABLE = (
-    *("%Y %m %d", "%Y%m%d"),
+    *("%Y %m %d", "%Y %m", "%Y%m%d"),
     *("%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y"),
 )
 
@@ -21,6 +21,15 @@ def evident_order(dates: list[str]) -> str | None:
         if int(second) > 12:
             return MONTH_FIRST
     return None
+
+
+def may_start_with_year(dates: list[str]) -> bool:
+    """24-03-01, and other short dates in which the last number changes more than the first."""
+    short = [parts for parts in _year_last(dates) if len(parts[0]) == len(parts[3]) == 2]
+    if not short or len(short) < len(dates):
+        return False
+    firsts, separators, _, lasts = map(set, zip(*short, strict=True))
+    return len(lasts) > len(firsts) or ("-" in separators and len(lasts) == len(firsts))
 
 
 def with_two_readings(dates: list[str]) -> list[str]:

@@ -25,7 +25,7 @@ def _only_with_mark(mark: str, group: str) -> str:
         rf"(?:0|\d{{4,}})?[{mark}]\d{{3}}",
         rf"\d{{1,3}}(?:[{group}\s'’]\d{{2,3}})+[{mark}]\d+",  # noqa: RUF001
         rf"\d{{1,3}}(?:[{group}]\d{{3}}){{2,}}",
-        rf"\d[{mark}]\d+[eE][+-]?\d+",
+        rf"\d[{mark}]\d+[eE](?:[+-]\d+|[1-9]\d*)",
     )
     return rf"^{_AROUND}(?:{'|'.join(shapes)}){_AROUND}$"
 
@@ -36,10 +36,14 @@ _POINT, _COMMA = _only_with_mark(".", ","), _only_with_mark(",", ".")
 def evident_mark(text: pl.Series) -> str | None:
     """The decimal mark that these cells prove, if they do."""
     for part in (text.head(_FEW), text):
-        points, commas = len(_matching(part, _POINT)), len(_matching(part, _COMMA))
+        points, commas = count_proofs(part, "."), count_proofs(part, ",")
         if points != commas:
             return "." if points > commas else ","
     return None
+
+
+def count_proofs(text: pl.Series, mark: str) -> int:
+    return len(_matching(text, _POINT if mark == "." else _COMMA))
 
 
 def with_two_readings(text: pl.Series) -> pl.Series:

@@ -26,9 +26,11 @@ def fold_name(name: str) -> str:
 
 
 def unmistakable_text(cells: pl.Series) -> pl.Series:
-    """Typed cells as text in which 1.201 cannot be taken for 1201."""
+    """Typed numbers among text. `1.201e0` has one reading, and says nothing of the text's mark."""
     text = cells.cast(pl.String)
-    return text.str.replace(r"(\.\d{3})$", "${1}0") if cells.dtype.is_float() else text
+    if not cells.dtype.is_float():
+        return text
+    return text.str.replace(r"\.0$", "").str.replace(r"(\.\d+)$", "${1}e0")
 
 
 def read_keys(cells: pl.Series) -> pl.Series:
@@ -37,7 +39,11 @@ def read_keys(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_integer():
         return text
     text = text.str.strip_chars(_PADDING).str.replace_many(["\0", "\xa0"], ["", " "])
-    return text.str.normalize("NFC").str.replace(r"^(-?\d+)\.0$", "$1").replace("", None)
+    return (
+        text.str.normalize("NFC")
+        .str.replace(r"^(-?\d+)\.0$|^(-?\d+\.\d+)e0$", "$1$2")
+        .replace("", None)
+    )
 
 
 def read_words(cells: pl.Series) -> pl.Series:
@@ -47,5 +53,7 @@ def read_words(cells: pl.Series) -> pl.Series:
 
 def read_categories(cells: pl.Series) -> pl.Series:
     distinct = cells.cast(pl.String).unique()
-    words = read_words(distinct).replace(GAPS, None).str.replace(r"(\w)\.$", "$1")
+    # 0.50 is 0.5, 1.00 is 1, and "Inc." is "Inc".
+    words = read_words(distinct).replace(GAPS, None).str.replace(r"^(-?\d+\.\d*?)0+$", "$1")
+    words = words.str.replace(r"(\w)\.$", "$1")
     return cells.cast(pl.String).replace_strict(distinct, words, return_dtype=pl.String)

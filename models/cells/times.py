@@ -48,6 +48,9 @@ def split_times(text: pl.Series) -> pl.DataFrame:
     def number(part: str) -> pl.Expr:
         return pl.col(part).cast(pl.Int64).fill_null(0)
 
+    # ISO 8601's basic form has no colons.
+    if not text.head(1).str.contains(":", literal=True).all():
+        text = text.str.replace(r"^(\d{8}T\d\d)(\d\d)(\d\d)", "${1}:${2}:${3}")
     afternoon = pl.col("half").str.to_lowercase() == "p"
     hour = (number("hour") % 12 + 12 * afternoon).fill_null(pl.col("hour").cast(pl.Int64))
     seconds = pl.col("second").str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
@@ -74,18 +77,16 @@ def wall_clock(parts: pl.DataFrame, date_format: str | None) -> pl.Series:
     return days.cast(pl.Int64) * DAY + parts["clock"].fill_null(0)
 
 
-def in_zone(wall: pl.Series, timezone: str, series: pl.Series | None = None) -> pl.Series:
-    """Wall-clock times as instants; null for a time that the zone's clocks skipped.
+def in_zone(wall: pl.Series, timezone: str, second_pass: pl.Series) -> pl.Series:
+    """Wall-clock times as instants; null for a time that the zone's clocks skipped."""
+    which = second_pass.replace_strict({False: "earliest", True: "latest"}, return_dtype=pl.String)
+    local = wall.cast(pl.Datetime("us"))
+    return local.dt.replace_time_zone(timezone, ambiguous=which, non_existent="null").dt.epoch("us")
 
-    In the hour that comes twice, the order of the rows tells the first pass from the second.
-    """
-    rows = pl.DataFrame({"wall": wall.cast(pl.Datetime("us")), "series": series})
+
+def seen_before(wall: pl.Series, series: pl.Series) -> pl.Series:
+    """In the hour that comes twice, the order of the rows tells the second pass from the first."""
     time = pl.col("wall")
-    first = (time.is_first_distinct(), time.is_last_distinct())
-    in_first_pass = pl.when(time.first() <= time.last()).then(first[0]).otherwise(first[1])
-    if series is not None:
-        rows = rows.with_columns(first_pass=in_first_pass.over("series"))
-    which = pl.col("first_pass") if series is not None else pl.lit(True)
-    ambiguous = pl.when(which).then(pl.lit("earliest")).otherwise(pl.lit("latest"))
-    zoned = time.dt.replace_time_zone(timezone, ambiguous=ambiguous, non_existent="null")
-    return rows.select(zoned.dt.epoch("us")).to_series()
+    oldest_first = time.first() <= time.last()
+    first = pl.when(oldest_first).then(time.is_first_distinct()).otherwise(time.is_last_distinct())
+    return pl.DataFrame({"wall": wall, "series": series}).select(~first.over("series")).to_series()

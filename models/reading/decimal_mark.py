@@ -4,30 +4,47 @@ from collections.abc import Callable
 
 import polars as pl
 
-from models.cells.numbers import evident_mark, with_two_readings
+from models.cells.numbers import count_proofs, evident_mark, with_two_readings
 from models.cells.table import Table
 from models.reading.faults import bad_cell
 from models.schema import Column
 
+# This many cells in the other notation show a file saved elsewhere, rather than a slip.
+_CONVINCING = 5
+_ADVICE = "Set decimal to '.' or ',' to say which mark starts the fraction."
+
 
 def decimal_mark(
-    table: Table, column: Column, text: pl.Series, of_table: Callable[[], str | None]
+    table: Table,
+    column: Column,
+    text: pl.Series,
+    of_table: Callable[[], str | None],
+    *,
+    strict: bool,
 ) -> str | None:
     """None where no cell depends on it."""
-    if mark := evident_mark(text) or table.notation.decimal:
-        return mark
+    evident, given = evident_mark(text), table.notation.decimal
+    known = given or column.notation.decimal
+    if evident and (known in (None, evident) or not strict):
+        return evident
     if not len(doubtful := with_two_readings(text)):
-        return None
+        return evident or given
+    if evident:
+        if not given and count_proofs(text, evident) >= min(_CONVINCING, len(doubtful) + 1):
+            return evident
+        fault = (
+            f"can be read as two numbers: decimal is {known!r}, but other cells use {evident!r}."
+        )
+        raise bad_cell(column, text, doubtful[0], f"{fault} {_ADVICE}")
     points_only = not text.gather(doubtful).str.contains(",", literal=True).any()
-    if points_only and table.separator == ",":
-        return "."
-    if mark := of_table() or column.notation.decimal:
+    if given or (points_only and table.separator == ","):
+        return given or "."
+    if mark := of_table() or known:
         return mark
     # Where a file was written for people, the point may be a thousands separator.
     if points_only and table.separator is None:
         return "."
-    advice = "Set decimal to '.' or ',' to say which mark starts the fraction."
-    raise bad_cell(column, text, doubtful[0], f"can be read as two numbers. {advice}")
+    raise bad_cell(column, text, doubtful[0], f"can be read as two numbers. {_ADVICE}")
 
 
 def mark_of_table(table: Table) -> str | None:

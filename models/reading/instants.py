@@ -13,6 +13,7 @@ EPOCH_NUMBERS, SPREADSHEET_DAYS = "epoch", "excel"
 _NUMBERS_LIKE_DATES = {
     SPREADSHEET_DAYS: (20_000, 80_000),
     "%Y%m%d": (19_000_101, 21_001_231),
+    "%Y%m%d%H%M": (19_000_101e4, 21_001_231e4),
     "%Y%m%d%H%M%S": (19_000_101e6, 21_001_231e6),
 }
 
@@ -26,13 +27,21 @@ class _Written:
 
 
 def read_instants(
-    column: Column, cells: pl.Series, given: Notation, series: pl.Series | None = None
+    column: Column,
+    cells: pl.Series,
+    given: Notation,
+    series: pl.Series | None = None,
+    *,
+    second_pass: bool = False,
 ) -> tuple[pl.Series, Notation]:
     """Microseconds, null where a cell is no time; and the notation found."""
     written = _as_written(column, cells, given.date_format)
     wall = written.wall.set(~written.wall.is_between(times.EARLIEST, times.LATEST), None)
     timezone = given.timezone or column.notation.timezone
-    instants = times.in_zone(wall, timezone, series) if timezone else wall
+    instants = wall
+    if timezone:
+        passes = pl.Series([second_pass]) if series is None else times.seen_before(wall, series)
+        instants = times.in_zone(wall, timezone, passes)
     if written.offset is not None:
         instants = (wall - written.offset).fill_null(instants)
     return instants, Notation(date_format=written.date_format, timezone=timezone)
@@ -86,6 +95,16 @@ def _epoch(numbers: pl.Series) -> pl.Series:
 
 def _date_order(column: Column, cells: pl.Series, days: pl.Series, given: str | None) -> str | None:
     written = days.unique(maintain_order=True).drop_nulls().to_list()
+    if "%" not in (given or column.notation.date_format or "") and dates.may_start_with_year(
+        written
+    ):
+        advice = "Set date_format, such as '%y-%m-%d' or '%d-%m-%y'."
+        raise bad_cell(
+            column,
+            cells,
+            days.is_not_null().arg_true()[0],
+            f"may have the year first or last. {advice}",
+        )
     for order in (given, dates.evident_order(written), column.notation.date_format):
         if order and "%" in order:
             return order

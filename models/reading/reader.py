@@ -80,7 +80,7 @@ class Reader:
     def _numbers(self, column: Column, cells: pl.Series) -> pl.Series:
         mark = None
         if cells.dtype == pl.String:
-            mark = decimal_mark(self.table, column, cells, self._mark_of_table)
+            mark = decimal_mark(self.table, column, cells, self._mark_of_table, strict=self._strict)
         self.notations[column.name] = Notation(decimal=mark)
         values = read_numbers(
             cells, mark or ".", YES_AND_NO if column.type == "boolean" else TRUTHS

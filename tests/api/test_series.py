@@ -17,10 +17,11 @@ from tests.samples import (
 
 @pytest.fixture(scope="module")
 def plant(api):
-    """Two machines, one of which runs hotter. Tests stream only to series of their own."""
+    """One machine runs hotter, and one reports hourly. Tests stream only to series of their own."""
     detector = Detector(api, kind="timeseries", series_column="machine")
     hot = sensors(0, 1_000, seed=1).with_columns(pl.col(SENSORS) + 5, machine=pl.lit("hot"))
-    detector.post("/records", pl.concat([of("cool", sensors(0, 1_000)), hot]))
+    hourly = of("hourly", sensors(0, 12_000).gather_every(60))
+    detector.post("/records", pl.concat([of("cool", sensors(0, 1_000)), hot, hourly]))
     detector.train()
     return detector
 
@@ -97,9 +98,43 @@ def test_the_night_the_clocks_change_has_two_half_past_twos(api):
 
 def test_machines_that_share_timestamps_need_a_series_column(api):
     both = pl.concat([sensors(0, 50), sensors(0, 50, seed=1)]).to_dicts()
-    assert "series_column" in refusal(
-        Detector(api, kind="timeseries").request("POST", "/records", json=both)
-    )
+    detector = Detector(api, kind="timeseries")
+    assert "series_column" in refusal(detector.request("POST", "/records", json=both))
+    detector.post("/records", both[:50])
+    assert "series_column" in refusal(detector.request("POST", "/records", json=both[50:]))
+    assert codes(detector.post("/records", both[:50])) == {"replaced_rows"}
+
+
+def test_local_times_follow_the_zone_even_one_point_at_a_time(api):
+    detector = Detector(api, kind="timeseries")
+    detector.post("/anomalies", [{"timestamp": "2024-10-27 01:00", "x": 1.5}])
+    detector.patch(timezone="Europe/Berlin")
+    assert detector.get("/labels")["items"][0]["start"] == "2024-10-26T23:00:00Z"
+    for clock, state in zip(
+        ("02:00", "02:30", "02:00", "02:30", "03:00"), ["off", *["idle"] * 4], strict=True
+    ):
+        detector.post("/stream", [{"timestamp": f"2024-10-27 {clock}", "x": 1.5, "state": state}])
+    assert detector.get()["counts"]["records"] == 6
+    assert detector.types()["state"] == ("category", "feature")
+
+
+def test_each_series_keeps_its_own_pace(plant):
+    reply = plant.post("/score", of("hourly", sensors(60_000, 61_800).gather_every(60)))
+    assert codes(reply) == {"too_little_context"}
+    assert reply["results"][-1]["score"] is not None
+
+
+def test_a_stray_point_ahead_silences_nothing_and_spelling_does_not_matter(plant):
+    points = of("ahead", shifted(sensors(2_000, 2_700), "sensor_3", 50, 60, 30))
+    plant.post("/stream", pl.concat([points[:50], points[-1]]))
+    shouted = points[50:60].rename(str.upper)
+    scores = [plant.scores(shouted[row], "/stream")[0] for row in range(10)]
+    np.testing.assert_allclose(scores, plant.scores(points[:60])[50:], atol=1e-5)
+    [incident] = [each for each in plant.get("/incidents")["items"] if each["series"] == "ahead"]
+    assert (incident["status"], incident["end"]) == ("open", at(2_059))
+    plant.post(f"/incidents/{incident['id']}/label", {"label": "normal"})
+    plant.post("/stream", shifted(points[60], "sensor_4", 0, 1, 30))
+    assert plant.get("/incidents")["items"][0]["label"] is None
 
 
 def test_points_streamed_before_the_first_version_are_trained_on(each_api):

@@ -133,7 +133,7 @@ def test_a_candidate_trained_on_wrong_labels_is_kept_but_not_activated(api):
 def test_cancel_stops_a_job_and_frees_the_trainer(each_api):
     detector = Detector(each_api)
     detector.post("/records", payments(300))
-    running, waiting = (detector.post("/jobs", {"dads": {"steps": 5_000}}) for _ in range(2))
+    running, waiting = (detector.post("/jobs", {"dads": {"steps": 3_000}}) for _ in range(2))
     eventually(lambda: each_api.get(f"/jobs/{running['id']}")["progress"] > 0)
     assert each_api.get(f"/jobs/{waiting['id']}")["status"] == "queued"
     for job in (waiting, running):
@@ -150,3 +150,29 @@ def test_cancel_stops_a_job_and_frees_the_trainer(each_api):
 
 def test_a_misspelt_option_is_refused(fraud):
     assert "sead" in refusal(fraud.request("POST", "/jobs", json={"sead": 1}))
+
+
+def test_a_label_goes_to_the_values_that_were_meant(api):
+    detector = Detector(api, id_column="id", categorical_columns=["rate"])
+    rows = pl.concat([payments(300), payments(6, seed=1, fraud=True)]).with_row_index("id")
+    rows = rows.with_columns(rate=pl.lit("0.50"), zip=pl.format("0213{}", pl.col("id") % 3))
+    detector.post("/records", rows)
+    detector.post("/anomalies", rows.tail(6).select("id", reason=pl.lit("stolen")))
+    assert ignored(detector.train()) == {"reason"}
+    assert detector.verdicts(rows.tail(6)).all()
+    [usual] = rows.head(1).to_dicts()
+    assert detector.scores([usual | {"rate": 0.5, "zip": 2130}]) == detector.scores([usual])
+
+    live = {name.upper(): value for name, value in usual.items()} | {"BALANCE": 5.0, "ZIP": "new"}
+    assert codes(detector.post("/score", [live])) == {"new_categories"}
+    [shown] = [
+        each for each in detector.get("/review", limit=500)["items"] if each["record_id"] == "0"
+    ]
+    assert shown["record"]["balance"] == 5
+    detector.label("anomaly", "0")
+    detector.post("/score", [usual | {"items": 900}])
+    detector.train(activate="always")
+    assert (
+        detector.post("/score", [live], explain=True)["results"][0]["resembles"]
+        == "labeled_anomaly"
+    )

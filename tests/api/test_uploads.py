@@ -128,7 +128,20 @@ def test_types_and_roles_are_corrected_without_uploading_again(each_api):
     assert "column 'country'" in refusal(
         detector.request("PATCH", json={"column_types": {"country": "number"}})
     )
-    assert "'nope'" in refusal(detector.request("PATCH", json={"ignore_columns": ["nope"]}))
+    assert "be lost" in refusal(detector.request("PATCH", json={"id_column": "country"}))
+    assert codes(detector.patch(ignore_columns=["nope"])) == {"unknown_columns"}
+    detector.patch(label_column="new_card")
+    assert detector.types()["bad"][1] == "ignored"
+    assert counts(detector)[1] == rows["new_card"].sum()
+
+
+def test_what_has_no_effect_or_replaces_rows_is_reported(api):
+    detector = Detector(api, id_column="id")
+    assert codes(detector.post_text("/records", "id,x\n1,1\n,\n2,2\n", label="x").json()) == {
+        "unknown_options",
+        "blank_rows",
+    }
+    assert codes(detector.post_text("/records", "id,x\n2,5\n").json()) == {"replaced_rows"}
 
 
 def test_the_schema_is_settled_once(api):
@@ -136,6 +149,7 @@ def test_the_schema_is_settled_once(api):
     text = "amount;zip\n" + "".join(f"{1000 + row},5;0{1000 + row % 3}\n" for row in range(60))
     detector.post_text("/records", text)
     assert detector.post_text("/records", "amount;zip\n1,201;98101\n").status_code == 201
+    assert "two numbers" in refusal(detector.post_text("/records", "amount;zip\n1,201;1\n2.5;1\n"))
     assert detector.types() == {"amount": ("number", "feature"), "zip": ("category", "feature")}
 
 

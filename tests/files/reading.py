@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from io import BytesIO
 
-from app.ingest import examine
+from app.examination import examine
 from app.readers.body import Body, read_table
 from app.readers.source import TableOptions
 from models.cells.times import to_datetime

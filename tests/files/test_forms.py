@@ -52,6 +52,8 @@ def test_an_ordinary_file_reads_like_a_clean_one(name):
         ("x,y\n1,2\n3,4,5\n6,7\n", "Row 2 has 3 cells, but the header has 2"),
         ("x,y\n1,2\n3\n6,7\n", "Row 2 has 1 cells"),
         ('x,y\n1,"open\n2,b\n', "never closed"),
+        ('x,y,z\n1,"a,2\n3,b,4\n5,"c,6\n', "Row 1, column 'y': a quote is never closed"),
+        ("shop,y\nTotal,6\na,2\nb,4\n", "Row 1 is a row of totals"),
         ("x,x\n1,2\n", "'x' more than once"),
         ("0.5,1.5\n2.5,0.1\n", "should be the header"),
         ("x,y\nkg,bar\n1,2\n3,4\n", "row of units"),
@@ -73,6 +75,8 @@ def test_options_and_other_columns_settle_what_is_ambiguous():
     assert features('x,y\n"1,201",a\n', decimal=",")["x"] == [1.201]
     assert features('x,y\n"1,201",a\n', decimal=".")["x"] == [1201]
     assert features("x;y\n1.201;0,5\n")["x"] == [1201]
+    mixed = '[{"x": 764.5, "y": "0,5"}, {"x": "2.018", "y": "1,5"}]'
+    assert features(mixed, "a.json")["x"] == [764.5, 2018]
     assert features("x,y\n1.201,7\n")["x"] == [1.201]
     assert features(CLEAN.encode("cp1252"), charset="windows-1252") == EXPECTED
     assert features('[{"x": 1.201}, {"x": "2,5"}, {"x": "3,5"}]', "a.json")["x"] == [
@@ -80,6 +84,32 @@ def test_options_and_other_columns_settle_what_is_ambiguous():
         2.5,
         3.5,
     ]
+
+
+def test_headers_that_do_not_span_their_rows():
+    assert features("amount\n1,26\n7\n2,5\n") == {"amount": [1.26, 7, 2.5]}
+    assert features("color,shape,\nblue,square,b\nred,round,c\n")["color"] == ["blue", "red"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "expected"),
+    [
+        ("ip", [f"192.168.1.{each % 30}" for each in range(90)], "category"),
+        ("country", ["NO"] * 97 + ["SE"] * 3, "category"),
+        (
+            "flow",
+            [*(each + 0.5 for each in range(95)), "Scan Off", "Pt Created", "Over", "Under", "Set"],
+            "number",
+        ),
+        ("air_quality_index", [each * 7 % 90 for each in range(100)], "number"),
+        ("lifetime_value", [45_000 + each * 7 % 90 for each in range(100)], "number"),
+        ("revenue", [9_000 - each * each for each in range(90)], "number"),
+        ("created_at", [1_709_301_900 + each * 7 % 90 for each in range(100)], None),
+    ],
+)
+def test_types_are_judged_as_a_person_would(name, cells, expected):
+    [column] = examined("\n".join(map(str, [name, *cells]))).detector.columns
+    assert (column.type if column.role == "feature" else None) == expected
 
 
 def test_codes_stay_codes_and_names_may_differ_by_case_alone():
@@ -105,6 +135,8 @@ def test_codes_stay_codes_and_names_may_differ_by_case_alone():
         (["3/1/24 2:05 PM", "3/13/24 12:00:00 AM"], {}),
         (["01.03.2024 15:05:00", "13.03.2024 01:00:00"], {"timezone": "Europe/Berlin"}),
         (["1 Mar 2024 14:05", "March 13, 2024 00:00 UTC"], {}),
+        (["20240301T140500Z", "20240313T000000Z"], {}),
+        (["24-03-01 14:05", "24-03-13 00:00"], {"date_format": "%y-%m-%d"}),
         (["1709301900", "1710288000000"], {}),
         (["45352.58680555556", "45364"], {"date_format": "excel"}),
         (["20240301140500", "20240313000000"], {"date_format": "%Y%m%d%H%M%S"}),
@@ -119,6 +151,8 @@ def test_times_as_people_write_them(cells, options):
     [
         (["01/03/2024 10:00"], "two dates. Set date_format"),
         (["45352.5"], "Set date_format to 'excel'"),
+        (["202403011405"], "Set date_format to '%Y%m%d%H%M'"),
+        (["24-03-01 10:00"], "year first or last"),
         (["2024-03-01", "soon"], "Row 2, column 't': 'soon' is not a time"),
         (["13/01/2024", "01/13/2024"], "Row 2"),
         (["2024-03-01", "7"], "Row 2"),

@@ -46,7 +46,7 @@ def objection(dataset: Dataset, candidate: Evidence, incumbent: Incumbent | None
     if (
         auc
         and count >= _FEWEST_TO_CALL_RANDOM
-        and auc.value < min(0.68, 0.5 + 3 / np.sqrt(12 * count))
+        and auc.value < min(0.68, 0.5 + 4 / np.sqrt(12 * count))
     ):
         return (
             f"It ranks held-out labeled anomalies no better than chance (AUC-ROC {auc.value:.2f}). "

@@ -15,6 +15,8 @@ Candidate = dict[str, Any]
 
 
 def records_to_review(dataset: Dataset, model: Model, picks: Indices) -> list[Candidate]:
+    # Of records with the very same values, one is enough.
+    picks = np.array(list({dataset.values[row].tobytes(): row for row in picks}.values()), int)
     rows = dataset.rows[picks]
     scores = model.score_records(dataset.values[picks]).tolist()
     records = dataset.source.records(rows["position"].to_numpy())
@@ -33,7 +35,7 @@ def ranges_to_review(
     runs = [
         (each.rows[0] + start, each.rows[0] + stop)
         for each in dataset.stretches
-        for start, stop in run_bounds(each.times, model.timing.step)
+        for start, stop in run_bounds(each.times, model.timing.step_of(each.series))
     ]
     starts, free = np.array([start for start, _ in runs]), dataset.labels == UNLABELED
     records = dataset.source.records(dataset.rows["position"].to_numpy()[peaks])

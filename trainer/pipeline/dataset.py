@@ -85,7 +85,7 @@ def prepare(snapshot: Snapshot) -> Dataset:
     notes, varied = {}, False
     for column in candidates:
         read, absent = source.read(column, rows["position"])
-        if note := _giveaway(snapshot, column, read, absent, is_anomaly):
+        if note := _reason_to_leave_out(snapshot, column, read, absent, is_anomaly):
             notes[column.name] = note
             continue
         encodings.append(Encoding.fit(column, read, is_anomaly))
@@ -114,9 +114,11 @@ def _require_rows(count: int) -> None:
         )
 
 
-def _giveaway(
+def _reason_to_leave_out(
     snapshot: Snapshot, column: Column, read: pl.Series, absent: Flags, is_anomaly: Flags
 ) -> str | None:
+    if not read.count():
+        return "it has no values"
     if column.name in snapshot.trusted or not is_anomaly.any():
         return None
     # In a series, a sensor that falls silent may well be the fault.

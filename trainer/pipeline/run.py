@@ -11,7 +11,7 @@ from models.model import Model
 from models.options import TrainingOptions
 from models.report import Report
 from models.snapshot import Snapshot
-from models.timeline import run_bounds, usual_step
+from models.timeline import own_steps, run_bounds, usual_step
 from trainer import series, tabular
 from trainer.fit import Fit, Progress
 from trainer.pipeline.activation import Evidence, Incumbent, objection
@@ -77,10 +77,11 @@ def _fit_series(
     if (step := usual_step(dataset.stretches)) is None:
         raise BadInput("Every series has a single point. Check series_column.")
     features, alerted = dataset.features.expand(dataset.values), dataset.rows["alerted"].to_numpy()
+    own = own_steps(dataset.stretches, step)
     runs = [
         series.Run(each.series, features[rows], dataset.labels[rows], alerted[rows])
         for each in dataset.stretches
-        for start, stop in run_bounds(each.times, step)
+        for start, stop in run_bounds(each.times, own.get(each.series, step))
         for rows in [each.rows[start:stop]]
     ]
     try:
@@ -93,5 +94,5 @@ def _fit_series(
         )
     except series.TooFewPoints as error:
         raise BadInput(str(error)) from error
-    timing = Timing(step, fit.state.context_points, fit.state.warmup_points)
+    timing = Timing(step, fit.state.context_points, fit.state.warmup_points, own)
     return fit, series.incident_ids(runs), timing
