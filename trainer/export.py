@@ -87,6 +87,11 @@ def summed(*parts: onnx.ModelProto) -> onnx.ModelProto:
     return _gathered(parts, "Sum")
 
 
+def greatest(*parts: onnx.ModelProto) -> onnx.ModelProto:
+    """Gives every part the same input, and takes the greatest of their outputs."""
+    return _gathered(parts, "Max")
+
+
 def chain(*parts: onnx.ModelProto) -> onnx.ModelProto:
     """Feeds each part's output to the next."""
     nodes, constants, source = [], [], INPUT

@@ -65,7 +65,7 @@ class SoftActorCritic:
         for network in (self.actor, self._critics):
             weight = network.layers[0].weight
             size = weight.square().mean(dim=2, keepdim=True).sqrt_().clamp_(min=1e-8)
-            weight *= (1 - step / size).clamp_(min=0)
+            weight.mul_((1 - step / size).clamp_(min=0))
 
     def _soft_value(self, seen: Tensor, values: Tensor) -> Tensor:
         """The policy's expected action value plus its weighted entropy."""

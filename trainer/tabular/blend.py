@@ -1,6 +1,6 @@
 """Joins the members' scores into one, for training rows and as the served graph."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import onnx
@@ -9,8 +9,16 @@ from models.arrays import ANOMALY, Labels
 from trainer import export
 from trainer.companions.fence import Fence
 from trainer.companions.forest import forest_graph
-from trainer.companions.novelty import CENTRE, NEAREST
+from trainer.companions.novelty import CENTRE, NEAREST, NEAREST_WHITENED
 from trainer.tabular.members import Members
+
+# A record is flagged whatever the blend says, once the logarithm of its squared distance from the
+# usual ones is this much above that of every unflagged training row.
+_UNHEARD_OF = 0.5
+_FLOOR = """
+    ramps = Gemm(input, slopes, offsets)
+    output = ReduceMax(ramps, last_axis)
+"""
 
 
 @dataclass(frozen=True)
@@ -23,8 +31,9 @@ class Weights:
     centre: float = 0.0
 
 
-LABELED = Weights(trees=1.0, policy=0.4, nearest=0.15, centre=0.1)
-UNSUPERVISED = Weights(trees=0.5, policy=0.3, nearest=0.7, centre=0.2)
+LABELED = Weights(trees=1.0, policy=0.35, nearest=0.1, centre=0.1)
+# Trees taught by stand-ins would pile the strangest usual records up into a false bump.
+UNSUPERVISED = Weights(policy=0.4, nearest=1.0, centre=0.3)
 POLICY_ONLY = Weights(policy=1.0)
 
 
@@ -33,7 +42,6 @@ class Blend:
         self._members = members
         view, teams = members.view, members.teams
         self._novelty_columns = view.novelty_columns[[NEAREST, CENTRE]]
-        self.novelty = view.rows[:, self._novelty_columns[0]]
         scores = np.column_stack(
             [
                 teams.held_out(members.forests.votes),
@@ -41,13 +49,11 @@ class Blend:
                 view.rows[:, self._novelty_columns],
             ]
         )
-        spread = scores[labels != ANOMALY].std(axis=0).clip(0.02)
-        self._scale = np.array([weights.trees, weights.policy, weights.nearest, weights.centre])
-        self._scale /= spread
+        self._scale = np.array(astuple(weights)) / scores[labels != ANOMALY].std(axis=0).clip(0.02)
         self.held_out = scores @ self._scale
         """The blended score of each training row, from the teams that never saw it."""
 
-    def graph(self, fence: Fence) -> onnx.ModelProto:
+    def graph(self, fence: Fence, threshold: float) -> onnx.ModelProto:
         """Features -> the score, [rows, 1]."""
         members, (trees, policy, *novelty) = self._members, self._scale
         agents = len(members.actions)
@@ -55,11 +61,25 @@ class Blend:
         terms = [export.chain(members.policy, export.linear(mean_action, np.zeros(1)))]
         if trees:
             terms.append(forest_graph(members.forests.trees(weight=trees)))
+        # Enough to lift the most usual record over the threshold, with room to spare.
+        climb = 1.5 * (threshold - self.held_out.min()) + 1
         if any(novelty):
             weight = np.zeros((members.view.rows.shape[1], 1))
             weight[self._novelty_columns, 0] = novelty
-            terms.append(export.linear(weight, np.zeros(1)))
-        inside = export.chain(fence.clip_graph(), members.view.graph, export.summed(*terms))
-        # Enough to lift the most usual record above the most anomalous one, with room to spare.
-        climb = 1.5 * float(np.ptp(self.held_out)) + 1
+            blended = export.summed(*terms, export.linear(weight, np.zeros(1)))
+            score = export.greatest(blended, self._novelty_floor(threshold, climb))
+        else:
+            score = export.summed(*terms)
+        inside = export.chain(fence.clip_graph(), members.view.graph, score)
         return export.summed(inside, fence.penalty_graph(climb))
+
+    def _novelty_floor(self, threshold: float, climb: float) -> onnx.ModelProto:
+        """Catches a new combination of values that are each within the fence."""
+        view, measures = self._members.view, [NEAREST, NEAREST_WHITENED]
+        columns, margin = view.novelty_columns[measures], _UNHEARD_OF * view.novelty_scale[measures]
+        unflagged = self.held_out <= max(threshold, self.held_out.min())
+        limit = view.rows[:, columns][unflagged].max(axis=0) + margin
+        slopes = np.zeros((view.rows.shape[1], len(measures)))
+        slopes[columns, range(len(measures))] = climb / margin
+        offsets = threshold - limit * climb / margin
+        return export.from_text(_FLOOR, slopes=slopes, offsets=offsets, last_axis=[1])

@@ -1,6 +1,8 @@
 """Each team's bagged trees, and what goes into their bags."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,14 +14,35 @@ from trainer.tabular.sample import Teams
 from trainer.tabular.suspects import Suspects
 from trainer.tabular.view import View
 
-_SPLIT_CANDIDATES = 0.3
 _MOST_ANOMALIES = 200
-# Of the estimated hidden anomalies: the surest join the labeled ones, and more leave the pool.
-_PROMOTED, _SET_ASIDE = 0.5, 1.2
 _PROMOTED_PER_TREE = 10
 _NORMALS_PER_TREE = 24
-# The least pool rows for a tree, and how many for each of its anomalies; trees take turns.
-_DRAWS = [(32, 2), (64, 3)]
+_DRAW_SIZES = (32, 512)
+# Sizes the draws until there is an estimate of the hidden anomalies.
+_ASSUMED_SHARE = 0.04
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to fill a tree's bag."""
+
+    hidden_per_draw: float
+    """The draw from the pool is sized to hold this many hidden anomalies: clean pools give more."""
+    draw_per_anomaly: int
+    promoted: float = 0.0
+    """Suspects taken as anomalies, as a multiple of the estimate of hidden ones."""
+    set_aside: float = 0.0
+    """Suspects kept out of the draw, likewise."""
+    features_only: bool = False
+
+
+SCOUTING = [Recipe(1.3, 2), Recipe(2.6, 3)]
+# Half of the trees build on the suspects. The others hold the line when the suspects are wrong.
+FINAL = [
+    *[Recipe(1.3, 2, promoted=0.5, set_aside=1.5)] * 2,
+    Recipe(4, 4, set_aside=0.5),
+    Recipe(2, 3, features_only=True),
+]
 
 
 class Forests:
@@ -29,21 +52,21 @@ class Forests:
         labels: Labels,
         teams: Teams,
         suspects: Suspects,
-        size: int,
+        recipes: Sequence[Recipe],
+        trees_per_team: int,
         rng: np.random.Generator,
     ) -> None:
-        self._forests = [
-            BaggedTrees(
-                view.rows,
-                _bags(labels, seen, suspects, size, rng),
-                rng,
-                _SPLIT_CANDIDATES,
-                view.tree_columns,
-            )
-            for seen in teams.seen
-        ]
-        team = np.arange(len(self._forests)).repeat(size)
-        by_team = forest_graph(self.trees(weight=len(self._forests)), outputs=team)
+        count = math.ceil(trees_per_team / len(recipes))
+
+        def grow(seen: Flags, recipe: Recipe) -> BaggedTrees:
+            bags = _bags(labels, seen, suspects, recipe, count, rng)
+            if recipe.features_only:
+                return BaggedTrees(view.rows, bags, rng, 0.5, np.arange(view.features))
+            return BaggedTrees(view.rows, bags, rng, 0.3, view.tree_columns)
+
+        self._forests = [grow(seen, recipe) for seen in teams.seen for recipe in recipes]
+        team = np.arange(len(teams.seen)).repeat(count * len(recipes))
+        by_team = forest_graph(self.trees(weight=len(teams.seen)), outputs=team)
         self.votes = export.evaluate(by_team, view.rows).T
         """[teams, rows]"""
 
@@ -54,17 +77,24 @@ class Forests:
 
 
 def _bags(
-    labels: Labels, seen: Flags, suspects: Suspects, count: int, rng: np.random.Generator
+    labels: Labels,
+    seen: Flags,
+    suspects: Suspects,
+    recipe: Recipe,
+    count: int,
+    rng: np.random.Generator,
 ) -> Iterator[Bag]:
     def draw(rows: Indices, most: int) -> Indices:
         return rng.choice(rows, min(most, len(rows)), replace=False)
 
     anomalies, normals = (np.flatnonzero(seen & (labels == each)) for each in (ANOMALY, NORMAL))
-    promoted = np.intersect1d(suspects.top(_PROMOTED), np.flatnonzero(seen))
-    pool = np.setdiff1d(np.flatnonzero(seen & (labels != ANOMALY)), suspects.top(_SET_ASIDE))
-    for turn in range(count):
+    promoted = suspects.top(recipe.promoted)
+    promoted = promoted[seen[promoted]]
+    pool = np.flatnonzero(seen & (labels != ANOMALY))
+    pool = pool[~np.isin(pool, suspects.top(recipe.set_aside))]
+    least = int(np.clip(recipe.hidden_per_draw / (suspects.share or _ASSUMED_SHARE), *_DRAW_SIZES))
+    for _ in range(count):
         anomalous = np.append(draw(anomalies, _MOST_ANOMALIES), draw(promoted, _PROMOTED_PER_TREE))
-        least, ratio = _DRAWS[turn % len(_DRAWS)]
-        usual = draw(pool, min(max(least, ratio * len(anomalous)), (len(pool) + 1) // 2))
+        size = min(max(least, recipe.draw_per_anomaly * len(anomalous)), (len(pool) + 1) // 2)
         # Confirmed normals are mostly past false alarms, which a small draw would miss.
-        yield anomalous, np.union1d(usual, draw(normals, _NORMALS_PER_TREE))
+        yield anomalous, np.union1d(draw(pool, size), draw(normals, _NORMALS_PER_TREE))

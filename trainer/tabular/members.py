@@ -12,7 +12,7 @@ from trainer.companions.isolation import isolation_scores
 from trainer.companions.novelty import NEAREST
 from trainer.dads.training import train_policy
 from trainer.fit import Progress
-from trainer.tabular.forests import Forests
+from trainer.tabular.forests import FINAL, SCOUTING, Forests
 from trainer.tabular.sample import Teams
 from trainer.tabular.suspects import Suspects
 from trainer.tabular.view import View
@@ -58,7 +58,7 @@ def train_members(
     def suspects_by(scores: Floats) -> Suspects:
         return Suspects.by(scores, labels) if options.search else isolated
 
-    scouts = Forests(view, labels, teams, isolated, options.trees, rng)
+    scouts = Forests(view, labels, teams, isolated, SCOUTING, options.trees, rng)
     rough = standardised(teams.held_out(scouts.votes)) + _ISOLATION_WEIGHT * standardised(isolation)
     suspects = suspects_by(rough)
     view = View.fit(features, _usual(labels, suspects), rng)
@@ -78,8 +78,8 @@ def train_members(
     actions = export.evaluate(graph, view.rows)[:, ::2].T
 
     suspects = suspects_by(rough + standardised(teams.held_out(actions)))
-    forests = Forests(view, labels, teams, suspects, options.trees, rng)
-    return Members(teams, view, graph, actions, policy.found.any(axis=0), forests)
+    forests = Forests(view, labels, teams, suspects, FINAL, options.trees, rng)
+    return Members(teams, view, graph, actions, policy.found.max(axis=0), forests)
 
 
 def _usual(labels: Labels, suspects: Suspects) -> Indices:

@@ -3,17 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from models.arrays import ANOMALY, UNLABELED, Floats, Indices, Labels
 from models.dads_options import DadsOptions
 from models.scaling import Scaling
 from models.tabular import TabularScorer, TabularState
 from trainer.companions.fence import Fence
+from trainer.companions.novelty import NEAREST
 from trainer.fit import Fit, Progress
 from trainer.tabular import blend, review
 from trainer.tabular.members import Members, train_members
 from trainer.tabular.sample import choose_rows
-from trainer.tabular.verdicts import usual_and_threshold
+from trainer.tabular.verdicts import counted_share, usual_and_threshold
 
 _DEFAULTS = DadsOptions()
 _SCORED_AT_ONCE = 50_000
@@ -47,21 +49,23 @@ def fit(
     progress: Progress = _ignore,
 ) -> Fit[TabularState]:
     """`values` is [rows, features] in the user's units, with NaN for gaps."""
-    rng = np.random.default_rng(seed)
-    trained = train(values, labels, options, rng, lambda done: progress(0.8 * done))
     weights = blend.LABELED if (labels == ANOMALY).any() else blend.UNSUPERVISED
     if policy_only:
         weights = blend.POLICY_ONLY
-    return finish(trained, weights, rng, lambda done: progress(0.8 + 0.2 * done))
+    # The matrices are so small that more threads only wait for each other.
+    with threadpool_limits(1):
+        trained = train(values, labels, options, seed, lambda done: progress(0.8 * done))
+        return finish(trained, weights, lambda done: progress(0.8 + 0.2 * done))
 
 
 def train(
     values: Floats,
     labels: Labels,
     options: DadsOptions,
-    rng: np.random.Generator,
+    seed: int,
     progress: Progress = _ignore,
 ) -> Trained:
+    rng = np.random.default_rng(seed)
     scaling = Scaling.fit(values)
     rows = choose_rows(labels, values.shape[1], rng)
     features = scaling.apply(values[rows])
@@ -71,26 +75,26 @@ def train(
 
 
 def finish(
-    trained: Trained, weights: blend.Weights, rng: np.random.Generator, progress: Progress = _ignore
+    trained: Trained, weights: blend.Weights, progress: Progress = _ignore
 ) -> Fit[TabularState]:
     values, labels, rows = trained.values, trained.labels, trained.rows
     blended = blend.Blend(trained.members, labels[rows], weights)
-    graph = blended.graph(trained.fence).SerializeToString()
+    held_out = blended.held_out.copy()
+    if np.count_nonzero(labels == ANOMALY) == 1:
+        held_out[labels[rows] == ANOMALY] = np.nan
+    usual, threshold = usual_and_threshold(held_out, labels[rows], counted_share(labels))
+    graph = blended.graph(trained.fence, threshold).SerializeToString()
 
-    scorer, served = TabularScorer(trained.state, graph), np.empty(len(values))
+    scorer, scores = TabularScorer(trained.state, graph), np.empty(len(values))
     for start in range(0, len(values), _SCORED_AT_ONCE):
         progress(start / len(values))
         block = slice(start, start + _SCORED_AT_ONCE)
-        served[block] = scorer.raw(values[block])
-    held_out = served.copy()
-    held_out[rows] = blended.held_out
-
-    usual, threshold = usual_and_threshold(held_out, labels, rng)
-    if np.count_nonzero(labels == ANOMALY) == 1:
-        held_out[labels == ANOMALY] = np.nan
-    to_review = _review(trained, served)
+        scores[block] = scorer.raw(values[block])
+    to_review = _review(trained, scores)
+    # Rows that training never looked at are fresh as they are.
+    scores[rows] = held_out
     progress(1.0)
-    return Fit(graph, trained.state, held_out, usual, threshold, to_review)
+    return Fit(graph, trained.state, scores, usual, threshold, to_review)
 
 
 def _extremes(values: Floats, scaling: Scaling) -> Floats:
@@ -103,7 +107,7 @@ def _review(trained: Trained, scores: Floats) -> Indices:
     members, pool = trained.members, np.flatnonzero(trained.labels == UNLABELED)
     found, novelty = np.zeros(len(scores), bool), np.full(len(scores), -np.inf)
     found[trained.rows] = members.found
-    novelty[trained.rows] = members.view.rows[:, members.view.novelty_columns[0]]
+    novelty[trained.rows] = members.view.rows[:, members.view.novelty_columns[NEAREST]]
     rows = np.union1d(
         pool[np.argsort(-scores[pool])[:_REVIEW_CANDIDATES]],
         pool[np.argsort(-novelty[pool])[: review.LENGTH]],

@@ -23,6 +23,8 @@ class View:
     rows: Floats
     """The view of the training rows: [rows, features + measures + components]."""
     features: int
+    novelty_scale: Floats
+    """What each measure was multiplied by."""
 
     @classmethod
     def fit(cls, features: Floats, usual: Indices, rng: np.random.Generator) -> "View":
@@ -46,7 +48,7 @@ class View:
             export.from_text("output = Identity(input)"), export.chain(novelty, standardise)
         )
         rows = np.hstack([features, export.evaluate(standardise, added)])
-        return cls(graph, rows, features.shape[1])
+        return cls(graph, rows, features.shape[1], scale[MEASURES])
 
     @property
     def novelty_columns(self) -> Indices:
