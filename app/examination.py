@@ -4,14 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
 from app.row_keys import read_row_keys
+from models.arrays import UNLABELED, Labels
 from models.cells.table import Table
 from models.errors import BadInput, listed
 from models.reading import Reader
-from models.survey import Quality, check_keys, extend_schema, settle_notation, survey
+from models.settling import extend_schema, settle_notation
+from models.survey import Quality, check_keys, survey
 from store import detectors
 from store.database import Database
 from store.detectors import Detector
@@ -27,6 +30,7 @@ class Examined:
     reader: Reader
     keys: pl.DataFrame | None
     quality: Quality
+    labels: Labels
 
 
 def examine(detector: Detector, table: Table, *, strict: bool = True) -> Examined:
@@ -50,7 +54,7 @@ def examine(detector: Detector, table: Table, *, strict: bool = True) -> Examine
     settled = replace(
         extended, inferred=settle_notation(extended.inferred, reader, detector.inferred)
     )
-    return Examined(settled, reader, keys, quality)
+    return Examined(settled, reader, keys, quality, np.full(table.height, UNLABELED, np.int8))
 
 
 def write_examined(

@@ -1,15 +1,15 @@
 """Take an uploaded table in: check all of it, then store all of it or nothing."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-import numpy as np
 import sqlalchemy as sa
 
 from app.examination import Examined, examine, write_examined
 from app.overlap import check_overlap
 from app.row_keys import labels_for, numbered_keys
-from models.arrays import ANOMALY, UNLABELED, Labels
+from models.arrays import ANOMALY
 from models.cells.table import Table
 from models.errors import BadInput, Conflict, listed, quoted, summarised
 from models.labels import read_labels
@@ -37,30 +37,25 @@ class Upload:
 
 
 def ingest(database: Database, name: str, upload: Upload) -> sa.Row[Any]:
-    given: list[Labels] = []
+    check = partial(_check, database, upload)
+    return write_examined(database, name, check, partial(_store, upload, upload.table.packed()))
 
-    def check(detector: Detector) -> Examined:
-        examined = examine(_with_label_column(detector, upload), upload.table)
-        if examined.keys is not None and upload.replaces(examined.reader):
-            with database.read() as connection:
-                examined.reader.notices += check_overlap(
-                    connection,
-                    detector,
-                    examined.reader,
-                    examined.keys,
-                    may_differ=upload.all_anomalies,
-                )
-        given[:] = [_labels(examined.reader, upload)]
-        return examined
 
-    def write(connection: sa.Connection, examined: Examined) -> sa.Row[Any]:
-        earlier = earlier_try(
-            connection, examined.detector, upload.idempotency_key, upload.fingerprint
+def _check(database: Database, upload: Upload, detector: Detector) -> Examined:
+    examined = examine(_with_label_column(detector, upload), upload.table)
+    reader, keys = examined.reader, examined.keys
+    if keys is not None and upload.replaces(reader):
+        with database.read() as connection:
+            reader.notices += check_overlap(
+                connection, detector, reader, keys, may_differ=upload.all_anomalies
+            )
+    if upload.all_anomalies:
+        examined.labels[:] = ANOMALY
+    elif column := with_role(reader.columns, "label"):
+        examined.labels[:] = read_labels(
+            column, reader.cells(column), zeros_are_normal=upload.zeros_are_normal
         )
-        return earlier or _store(connection, examined, upload, packed, given[0])
-
-    packed = upload.table.packed()
-    return write_examined(database, name, check, write)
+    return examined
 
 
 def earlier_try(
@@ -82,17 +77,13 @@ def _with_label_column(detector: Detector, upload: Upload) -> Detector:
     return replace(detector, settings=detector.settings.with_label_column(wanted))
 
 
-def _labels(reader: Reader, upload: Upload) -> Labels:
-    column = with_role(reader.columns, "label")
-    if upload.all_anomalies or column is None:
-        return np.full(upload.table.height, ANOMALY if upload.all_anomalies else UNLABELED, np.int8)
-    return read_labels(column, reader.cells(column), zeros_are_normal=upload.zeros_are_normal)
-
-
 def _store(
-    connection: sa.Connection, examined: Examined, upload: Upload, packed: Table, given: Labels
+    upload: Upload, packed: Table, connection: sa.Connection, examined: Examined
 ) -> sa.Row[Any]:
     detector = examined.detector
+    # A retry may have overtaken us while the table was being checked.
+    if earlier := earlier_try(connection, detector, upload.idempotency_key, upload.fingerprint):
+        return earlier
     stored = uploads.add(
         connection,
         detector.id,
@@ -106,7 +97,7 @@ def _store(
     )
     keys = examined.keys if examined.keys is not None else numbered_keys(stored.id, stored.rows)
     uploads.add_chunks(connection, stored.id, packed, keys)
-    if len(new_labels := labels_for(keys, given)):
+    if len(new_labels := labels_for(keys, examined.labels)):
         labels.add(connection, detector.id, new_labels, upload.author, stored.id)
         change = {"upload_id": stored.id, "labels": len(new_labels)}
         audit.record(connection, detector.id, upload.author, "labels.uploaded", change)

@@ -68,7 +68,7 @@ def _auc_pr_estimate(report: dict[str, Any], parts: Split, results: pl.DataFrame
 def _pushed_column_comes_first(
     api: Api, path: str, parts: Split, results: pl.DataFrame, seed: int
 ) -> Iterator[bool]:
-    """Push a random column of usual records either way, and explain the first step that is flagged."""
+    """Push a random column of usual records, and explain the first step that is flagged."""
     random, spread = np.random.default_rng(seed), parts.values.std(axis=0)
     usual = parts.test_values[(parts.test_classes == USUAL) & ~results["is_anomaly"].to_numpy()]
     records = random.choice(usual, _PUSHED_RECORDS)

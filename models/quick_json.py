@@ -5,36 +5,24 @@ Any other body is left to the general reader, errors included.
 """
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
 from functools import lru_cache, partial
 from itertools import chain
 from typing import Any
 
 import msgspec
 import numpy as np
-import polars as pl
 from msgspec.structs import astuple
 
 from models.batch import Batch, Points
 from models.cells.table import match_names
-from models.cells.text import read_categories, read_keys
-from models.cells.times import EARLIEST, LATEST, from_epoch, to_micros
-from models.features import UNSEEN, Encoding, Features, hour_of_week
-from models.limits import MAX_COLUMNS, MAX_KEY_LENGTH
-from models.reading.instants import EPOCH_NUMBERS
+from models.features import Encoding, Features
+from models.limits import MAX_COLUMNS
+from models.quick_cells import NUMERIC, NeedsReading, key_of, micros_of, values_of
 from models.reading.reader import SOLE_SERIES
 from models.schema import Column
 
-_NUMERIC = ("number", "boolean")
-_REMEMBERED_WORDS = 20_000
-
-
-class _NeedsReading(Exception):
-    pass
-
-
 # ValueError covers msgspec's errors, bad UTF-8, and keys that cannot name a field.
-_NOT_PLAIN = (ValueError, RecursionError, _NeedsReading)
+_NOT_PLAIN = (ValueError, RecursionError, NeedsReading)
 
 
 def _body_decoder(record: Any) -> Callable[[bytes], list[Any]]:
@@ -83,11 +71,11 @@ class _Layout:
         names = match_names([column.name for column in columns], sorted(keys))
         absent = [c for c in columns if c.name not in names and c.role != "id"]
         if len(keys) > MAX_COLUMNS or not keys or not all(column.optional for column in absent):
-            raise _NeedsReading
+            raise NeedsReading
         self._renamed = {sent: name for name, sent in names.items() if sent != name}
         self._encodings, self._codes = encodings, codes
         self._keys = [c for c in columns if c.role != "feature" and c.name in names]
-        self._all_numbers = all(each.column.type in _NUMERIC for each in encodings)
+        self._all_numbers = all(each.column.type in NUMERIC for each in encodings)
         used = [*(encoding.column for encoding in encodings), *self._keys]
         fields = [(names.get(c.name, c.name), *_field(c, c.name in names)) for c in used]
         fields += [(key, str | float | bool | None) for key in keys - set(names.values())]
@@ -105,7 +93,7 @@ class _Layout:
 
     def read(self, body: bytes) -> Batch:
         if not (rows := list(map(astuple, self._decode(body)))):
-            raise _NeedsReading
+            raise NeedsReading
         width = len(self._encodings)
         if self._all_numbers:
             cells = chain.from_iterable(
@@ -116,16 +104,16 @@ class _Layout:
         else:
             batch = Batch(np.empty(0), partial(self._to_keep, body))
             by_column = zip(self._encodings, self._codes, zip(*rows, strict=True), strict=False)
-            batch.values = np.array([_values(batch, *each) for each in by_column], float).T
+            batch.values = np.array([values_of(batch, *each) for each in by_column], float).T
         series = None
         for position, column in enumerate(self._keys, width):
             sent = [row[position] for row in rows]
             if column.role == "timestamp":
-                batch.points = Points([SOLE_SERIES] * len(rows), _micros(column, sent), sent)
+                batch.points = Points([SOLE_SERIES] * len(rows), micros_of(column, sent), sent)
             elif column.role == "series":
-                series = [_key(cell) for cell in sent]
+                series = [key_of(cell) for cell in sent]
             else:
-                batch.ids = [_key(cell) for cell in sent]
+                batch.ids = [key_of(cell) for cell in sent]
         if batch.points and series:
             batch.points.series = series
         return batch
@@ -148,50 +136,4 @@ def _field(column: Column, present: bool) -> tuple[Any, ...]:
         return (str | int,)
     if column.type == "time":
         return (str | int | float,)
-    return (float | bool | None if column.type in _NUMERIC else str | int | bool | None,)
-
-
-def _values(batch: Batch, encoding: Encoding, codes: dict[Any, float], cells: tuple) -> Any:
-    if encoding.column.type in _NUMERIC:
-        return cells
-    if encoding.column.type == "time":
-        return hour_of_week(_micros(encoding.column, cells))
-    # True equals 1 as a key, yet is another category.
-    keys = [str(cell) if type(cell) is bool else cell for cell in cells]
-    if not (new := [key for key in set(keys) if key not in codes]):
-        return [codes[key] for key in keys]
-    words = read_categories(
-        pl.Series([None if key is None else str(key) for key in new], dtype=pl.String)
-    )
-    found = dict(zip(new, encoding.values(words).tolist(), strict=True))
-    if unseen := [word for word, key in zip(words, new, strict=True) if found[key] == UNSEEN]:
-        batch.new_categories[encoding.column.name] = unseen
-    if len(codes) < _REMEMBERED_WORDS:
-        codes.update({key: code for key, code in found.items() if code != UNSEEN})
-    return [found[key] if key in found else codes[key] for key in keys]
-
-
-def _micros(column: Column, cells: Sequence[Any]) -> Any:
-    if column.notation.date_format == EPOCH_NUMBERS:
-        micros = from_epoch(np.array(msgspec.convert(cells, list[float])))
-    else:
-        times = msgspec.convert(cells, list[datetime])
-        if column.notation.timezone and not all(time.tzinfo for time in times):
-            raise _NeedsReading
-        micros = np.array([to_micros(time) for time in times])
-    if micros.min() < EARLIEST or micros.max() > LATEST:
-        raise _NeedsReading
-    return micros.astype(np.int64)
-
-
-def _key(cell: str | int) -> Any:
-    text = str(cell)
-    plain = text.isascii() and text.replace("-", "").replace("_", "").isalnum()
-    if len(text) > MAX_KEY_LENGTH or not (key := text if plain else _read_key(text)):
-        raise _NeedsReading
-    return key
-
-
-@lru_cache(maxsize=4_096)
-def _read_key(text: str) -> str | None:
-    return read_keys(pl.Series([text]))[0]
+    return (float | bool | None if column.type in NUMERIC else str | int | bool | None,)

@@ -14,6 +14,8 @@ _MOST_REASONS = 3
 _SMALLEST_SHARE = 0.05
 # Of a wide table, only the columns furthest from usual are tried.
 _MOST_TRIED = 64
+# Where two columns each suffice, resetting one changes nothing; its effect alone still shows it.
+_WEIGHT_ALONE = 0.3
 _A_NEW_CATEGORY = "(new)"
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
@@ -55,18 +57,27 @@ class Explainer:
         self._model, self._features = model, manifest.features
         self._typical = np.array([profile.typical for profile in manifest.profiles])
         self._range = np.array(manifest.landmarks.low), np.array(manifest.landmarks.high)
+        # The usual range of each column. For a category or a time, it is just the typical value.
+        self._lowest, self._highest = self._typical.copy(), self._typical.copy()
+        for feature, column in enumerate(self._features.sources):
+            if self._features.encodings[column].column.type in ("number", "boolean"):
+                self._lowest[column], self._highest[column] = (end[feature] for end in self._range)
         self._anomalies = np.array(manifest.landmarks.anomalies).reshape(-1, len(self._range[0]))
 
     def record(self, values: Floats) -> Explanation:
-        """Credits a column with what the score loses without it, and gains from it alone."""
+        """Credits a column with what the score loses when it alone is made usual."""
         away = deviations(self._features.expand(values[None])[0], *self._range)
         tried = np.argsort(-self._per_column(np.abs(away)))[:_MOST_TRIED]
-        one_hot = np.arange(len(values)) == tried[:, None]
-        without = np.where(one_hot, self._typical, values)
-        alone = np.where(one_hot, values, self._typical)
-        raw = self._model.raw(np.vstack([values, self._typical, without, alone]))
+        one_hot, typical = np.arange(len(values)) == tried[:, None], self._typical
+        just_usual = np.fmin(np.fmax(values, self._lowest), self._highest)
+        trials = [
+            np.where(one_hot, *each)
+            for each in ((typical, values), (just_usual, values), (values, typical))
+        ]
+        raw = self._model.raw(np.vstack([values, typical, *trials]))
+        at_median, at_edge, alone = raw[2:].reshape(3, -1)
         weights = np.zeros(len(values))
-        weights[tried] = (raw[0] - raw[2 : 2 + len(tried)]) + (raw[2 + len(tried) :] - raw[1])
+        weights[tried] = 2 * raw[0] - at_median - at_edge + _WEIGHT_ALONE * (alone - raw[1])
         return self._explanation(values, weights, away, self._range)
 
     def points(self, series: str, times: Indices, values: Floats, first: int) -> list[Explanation]:

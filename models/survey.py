@@ -1,20 +1,15 @@
-"""Look an upload over before it is stored: settle its columns, and report on its quality."""
+"""Look an upload over before it is stored, and report on its quality."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import polars as pl
 
-from models.cells.table import Table
 from models.errors import BadInput, Notice, listed, quoted
-from models.inference import infer_column
-from models.limits import MAX_CATEGORIES, MAX_COLUMNS
+from models.limits import MAX_CATEGORIES
 from models.reading import Reader
 from models.schema import Column, features_of, with_role
 from models.timeline import check_gaps, check_repeats, split_by_series
-
-# A type judged from fewer values, or not learned from, is judged again when more arrive.
-_SETTLED_AT = 50
 
 
 @dataclass
@@ -24,59 +19,6 @@ class Quality:
     constant_columns: list[str] = field(default_factory=list)
     ignored_columns: list[str] = field(default_factory=list)
     duplicate_rows: int = 0
-
-
-def extend_schema(known: list[Column], table: Table) -> list[Column]:
-    """The inferred columns, once this table is seen too."""
-    names = table.match([column.name for column in known])
-    columns = []
-    for column in known:
-        if column.name in names and (column.values_seen < _SETTLED_AT or column.note):
-            column = _judged_again(
-                column, infer_column(column.name, table.column(names[column.name]))
-            )
-        columns.append(column)
-    matched = set(names.values())
-    columns += [
-        infer_column(name, table.column(name)) for name in table.names if name not in matched
-    ]
-    if len(columns) > MAX_COLUMNS:
-        raise BadInput(
-            f"The detector would have {len(columns):,} columns; {MAX_COLUMNS:,} is the most."
-        )
-    return columns
-
-
-def _judged_again(old: Column, new: Column) -> Column:
-    """A vote by the number of values, so that one odd first value does not decide."""
-    if new.type == "empty" or (
-        (old.type, new.type) == ("category", "boolean") and new.values_seen < _SETTLED_AT
-    ):
-        return old
-    if (old.type, old.note) == (new.type, new.note):
-        both = (
-            max(old.values_seen, new.values_seen)
-            if old.note or old.type == "boolean"
-            else old.values_seen + new.values_seen
-        )
-        return replace(old, values_seen=both)
-    if old.type == "empty" or new.values_seen >= old.values_seen:
-        return replace(new, notation=old.notation)
-    return old if old.note else replace(old, values_seen=old.values_seen - new.values_seen)
-
-
-def settle_notation(inferred: list[Column], reader: Reader, known: list[Column]) -> list[Column]:
-    """Remember how the table wrote its numbers and times. What is settled stays."""
-    earlier = {column.name for column in known}
-
-    def settled(column: Column) -> Column:
-        found = reader.notations.get(column.name, column.notation)
-        if column.name in earlier:
-            # Stored times are read again by this notation, so a later zone must not move them.
-            found = replace(found, timezone=None)
-        return replace(column, notation=column.notation.otherwise(found))
-
-    return [settled(column) for column in inferred]
 
 
 def survey(reader: Reader) -> tuple[Quality, pl.Series]:

@@ -8,6 +8,7 @@ from app import problems
 from app.routes import (
     dashboard,
     detectors,
+    downtime,
     health,
     incidents,
     jobs,
@@ -43,6 +44,7 @@ def add_all(api: FastAPI) -> None:
         review,
         series,
         incidents,
+        downtime,
         monitoring,
         keys,
         webhooks,

@@ -1,12 +1,11 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 import polars as pl
-import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from app import labeling
-from app.review import label_of_range
+from app.review.ranges import label_of_range
 from app.routes.common import (
     Page,
     Paged,
@@ -14,15 +13,11 @@ from app.routes.common import (
     Strict,
     TheCaller,
     TheService,
-    require_series,
     router_for,
 )
-from app.spans import Key, Stamp, read_names, read_spans
-from models.cells.times import to_datetime
 from models.labels import LABEL_NAMES, LABEL_VALUES, LabelName
 from models.reasons import Reason, Resemblance
-from models.settings import Text
-from store import audit, detectors, downtimes, incidents, labels
+from store import detectors, incidents, labels
 
 router = router_for("incidents")
 
@@ -44,21 +39,6 @@ class IncidentOut(BaseModel):
 
 class IncidentLabel(Strict):
     label: LabelName | None
-
-
-class DowntimeIn(Strict):
-    series: Key | None = Field(None, description="All series by default.")
-    start: Stamp
-    end: Stamp
-    note: Text | None = None
-
-
-class DowntimeOut(BaseModel):
-    id: int
-    series: str | None
-    start: datetime
-    end: datetime
-    note: str | None
 
 
 @router.get("/detectors/{name}/incidents")
@@ -95,44 +75,3 @@ def label_incident(
             caller.author,
         )
     return IncidentOut(**incident.described(), label=body.label)
-
-
-def _shown(row: sa.Row[Any]) -> DowntimeOut:
-    return DowntimeOut(
-        **row._asdict() | {"start": to_datetime(row.start), "end": to_datetime(row.end)}
-    )
-
-
-@router.post("/detectors/{name}/downtime", status_code=201)
-def add_downtime(
-    name: str, body: DowntimeIn, service: TheService, caller: TheCaller
-) -> DowntimeOut:
-    """Keep a past or planned time range out of training and alerts."""
-    with service.database.write() as connection:
-        detector = require_series(detectors.get(connection, name))
-        [(start, end)] = read_spans(detector, [(body.start, body.end)])
-        series = read_names([body.series])[0] if detector.settings.series_column else None
-        shown = _shown(
-            downtimes.add(
-                connection, detector.id, series=series or None, start=start, end=end, note=body.note
-            )
-        )
-        audit.record(connection, detector.id, caller.author, "downtime.added", shown.model_dump())
-    return shown
-
-
-@router.get("/detectors/{name}/downtime")
-def list_downtime(name: str, service: TheService, window: Paged) -> Page[DowntimeOut]:
-    with service.database.read() as connection:
-        found, cursor = downtimes.listing(connection, detectors.get(connection, name).id, window)
-    return Page(items=[_shown(each) for each in found], next_cursor=cursor)
-
-
-@router.delete("/detectors/{name}/downtime/{downtime_id}", status_code=204)
-def delete_downtime(name: str, downtime_id: Serial, service: TheService, caller: TheCaller) -> None:
-    with service.database.write() as connection:
-        detector = detectors.get(connection, name)
-        downtimes.delete(connection, detector.id, downtime_id)
-        audit.record(
-            connection, detector.id, caller.author, "downtime.deleted", {"id": downtime_id}
-        )

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import Query
 
 from app import review
-from app.review import ReviewItem
+from app.review.items import ReviewItem
 from app.routes.common import Page, TheService, router_for
 
 router = router_for("review")

@@ -1,10 +1,8 @@
 """One request to `score` or `stream`, from its body to its reply."""
 
-import numpy as np
 from pydantic import Field
 from starlette.responses import Response
 
-from app import metrics
 from app.examination import examine, write_examined
 from app.readers.body import Body, read_table
 from app.readers.source import TableOptions
@@ -14,14 +12,9 @@ from app.service import Service
 from app.serving.scored import Scored
 from app.serving.served import Served
 from app.serving.streaming import store_unscored
-from models.arrays import Flags
+from app.serving.traffic import record_traffic
 from models.batch import Batch, batch_of, read_batch
-from models.errors import Notice
 from models.features import Features
-
-_BUFFER_FULL = Notice(
-    "not_kept", "Too many flagged records came at once, so some are not kept for review."
-)
 
 
 class StreamOptions(TableOptions):
@@ -73,7 +66,7 @@ def reply(
                 why.name_new_categories(record)
     # Trying another version out is no live traffic.
     if len(flags) and (served.notices or served.version == served.detector.active_version):
-        _record(service, served, scored, flags)
+        record_traffic(service, served, scored, flags)
     return _encode(scored, served.version, served.threshold, options, accept)
 
 
@@ -106,29 +99,3 @@ def _encode(
     if media_type := wanted_format(accept):
         return tabular_reply(scored, version, threshold, media_type, ranked=options.ranked)
     return json_reply(scored, version, threshold)
-
-
-def _record(service: Service, served: Served, scored: Scored, flags: Flags) -> None:
-    values = scored.batch.values
-    if scored.repeats is not None:
-        fresh = ~(scored.repeats | np.isnan(scored.scores))
-        values, flags = values[fresh], flags[fresh]
-    alerts = int(np.count_nonzero(flags))
-    metrics.count_scored(served.detector.name, len(flags), alerts)
-    if len(flags):
-        service.drift.observe(served, values, flags, scored.batch.new_categories)
-    if alerts and not scored.batch.points and served.detector.settings.keep_flagged:
-        _keep_flagged(service, served, scored, np.flatnonzero(flags).tolist())
-
-
-def _keep_flagged(service: Service, served: Served, scored: Scored, rows: list[int]) -> None:
-    """Each kept record's result gets an id to label it by."""
-    batch = scored.batch
-    ids = batch.ids = batch.ids or [None] * len(batch.values)
-    names = [ids[row] or served.live_id(batch.values[row]) for row in rows]
-    records = zip(names, scored.scores[rows].tolist(), batch.records(rows), strict=True)
-    kept = service.flagged.add(served.detector.id, list(records))
-    for row, name in zip(rows[:kept], names, strict=False):
-        ids[row] = name
-    if kept < len(rows):
-        scored.notices.append(_BUFFER_FULL)
