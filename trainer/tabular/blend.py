@@ -15,9 +15,13 @@ from trainer.tabular.members import Members
 # A record is flagged whatever the blend says, once the logarithm of its squared distance from the
 # usual ones is this much above that of every unflagged training row.
 _UNHEARD_OF = 0.5
+# The floor climbs steeply to the threshold and slowly after it: strangeness alone should raise an
+# alert, but not outrank the records that resemble known anomalies.
 _FLOOR = """
-    ramps = Gemm(input, slopes, offsets)
-    output = ReduceMax(ramps, last_axis)
+    shortfalls = Gemm(input, slopes, offsets)
+    shortfall = ReduceMin(shortfalls, last_axis)
+    bent = LeakyRelu<alpha = 0.02>(shortfall)
+    output = Sub(threshold, bent)
 """
 
 
@@ -80,6 +84,8 @@ class Blend:
         unflagged = self.held_out <= max(threshold, self.held_out.min())
         limit = view.rows[:, columns][unflagged].max(axis=0) + margin
         slopes = np.zeros((view.rows.shape[1], len(measures)))
-        slopes[columns, range(len(measures))] = climb / margin
-        offsets = threshold - limit * climb / margin
-        return export.from_text(_FLOOR, slopes=slopes, offsets=offsets, last_axis=[1])
+        slopes[columns, range(len(measures))] = -climb / margin
+        offsets = limit * climb / margin
+        return export.from_text(
+            _FLOOR, slopes=slopes, offsets=offsets, threshold=threshold, last_axis=[1]
+        )
