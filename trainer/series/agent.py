@@ -19,6 +19,8 @@ _FEATURE_LIMIT = 6.0
 
 
 class Standardize(nn.Module):
+    """Gives each visible feature mean 0 and deviation 1, and sets the others to 0."""
+
     def __init__(self, features: Tensor, visible: Tensor) -> None:
         super().__init__()
         self.mean = nn.Buffer(features.mean(dim=0))
@@ -60,9 +62,8 @@ class DeepQ:
             replay.add(Transitions(states, actions, environment.reward(states, actions), following))
             states = following
             # The step size fades over the second half, so the last update is no lucky draw.
-            self._optimizer.param_groups[0]["lr"] = options.agent_learning_rate * min(
-                1, 2 - 2 * done
-            )
+            fade = min(1, 2 - 2 * done)
+            self._optimizer.param_groups[0]["lr"] = options.agent_learning_rate * fade
             self._update(replay.sample(options.agent_batch_size))
             progress(done)
 

@@ -13,11 +13,17 @@ from models.series.statistics import CLIP
 IS_STEP = np.array([[kind == "step"] for kind, _ in WATCHED])
 _WIDTH = np.array([[width] for _, width in WATCHED])
 # [below or above, statistic]. Long means and roughness stray further on fresh data than their
-# history suggests; a sensor that falls silent does not.
+# history suggests; a sensor that gets stuck does not.
 _SLACK = np.array([[1, 1, 3.5, 1.3, 1.5, 1.25], [1, 1, 3.5, 1.3, 1.5, 1.8]])[..., None]
-# Alerts start about this many spreads out, and points labeled normal stay within the second.
+
+# In spreads: about where alerts start, and how far out a point labeled normal may lie.
 _ALERT_SPREADS = 4.6
 _CONFIRMED_SPREADS = 3.5
+# A tail's slope gets half of the say with this many points, and widens a spread only so much.
+_SLOPE_POINTS = 2_000
+_MOST_WIDENING = 1.25
+# However short the history, this many points at either end have no say.
+_IGNORED_POINTS = 3
 _SMALLEST_SPREAD = 0.005
 _UNWATCHED = 1e30
 
@@ -35,11 +41,12 @@ def fit_envelope(
     watched: Floats, confirmed: Flags, trust: Trust, resolution: Floats, leeway: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """[points, statistics, channels], NaN where unknown -> centre, spread below, spread above."""
-    centre, spreads = _spreads(watched, max(trust.tail, 3 / len(watched)))
+    centre, spreads = _spreads(watched, max(trust.tail, _IGNORED_POINTS / len(watched)))
     spreads = np.maximum(spreads, _floor(spreads, resolution, leeway))
-    known = np.maximum(np.isfinite(watched).sum(axis=0), 1)
     spreads *= _SLACK * np.where(IS_STEP, 1, leeway)
+    known = np.maximum(np.isfinite(watched).sum(axis=0), 1)
     spreads *= 1 + np.where(_WIDTH > 1, trust.doubt, trust.doubt / 2) / known
+
     offsets = watched[confirmed] - centre
     furthest = np.fmax.reduce([-offsets, offsets], axis=1, initial=0)
     below, above = np.nan_to_num(np.maximum(spreads, furthest / _CONFIRMED_SPREADS), nan=_UNWATCHED)
@@ -57,7 +64,7 @@ def _spreads(watched: Floats, tail: float) -> tuple[Floats, Floats]:
     """Each side's spread equals the standard deviation for Gaussian noise.
 
     It follows the slope of the tail, so it is smaller for a bounded signal such as a sine, and
-    larger for a heavy tail. A slope takes many points to measure, so it counts less with few.
+    larger for a heavy tail.
     """
     z = NormalDist().inv_cdf(1 - tail)
     halfway = NormalDist().cdf(-z / 2)
@@ -66,8 +73,8 @@ def _spreads(watched: Floats, tail: float) -> tuple[Floats, Floats]:
     outer, inner = np.abs(marks[1:3] - centre), np.abs(marks[3:] - centre)
     plain = outer / z
     sloped = (outer + (outer - inner) / (z / 2) * (_ALERT_SPREADS - z)) / _ALERT_SPREADS
-    weight = len(watched) / (len(watched) + 2_000)
-    return centre, plain + weight * (np.minimum(sloped, 1.25 * plain) - plain)
+    weight = len(watched) / (len(watched) + _SLOPE_POINTS)
+    return centre, plain + weight * (np.minimum(sloped, _MOST_WIDENING * plain) - plain)
 
 
 def _floor(spreads: Floats, resolution: Floats, leeway: Floats) -> Floats:

@@ -3,7 +3,6 @@
 import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from models.series.state import Inputs
@@ -45,8 +44,5 @@ class _Policy(nn.Module):
 
 
 def _without_first_rows(count: int) -> onnx.ModelProto:
-    bounds = {"start": count, "end": np.iinfo(np.int64).max}
-    return export.from_nodes(
-        [helper.make_node("Slice", [export.INPUT, *bounds], [export.OUTPUT])],
-        [numpy_helper.from_array(np.array([bound]), name) for name, bound in bounds.items()],
-    )
+    end = np.iinfo(np.int64).max
+    return export.from_text("output = Slice(input, start, end)", start=[count], end=[end])

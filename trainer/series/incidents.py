@@ -33,6 +33,7 @@ class Incidents:
 
 
 def find_incidents(history: History, join_labels: bool = True) -> Incidents:
+    """Without `join_labels`, labels are still grouped, but no other point is taken in."""
     labeled, confirmed = history.labels == ANOMALY, history.labels == NORMAL
     spacing = _spacing(history, labeled)
     stretches = history.stretches(labeled, int(min(_JOINED_GAP * spacing, _LONGEST_GAP)))
@@ -40,6 +41,7 @@ def find_incidents(history: History, join_labels: bool = True) -> Incidents:
     for number, stretch in enumerate(stretches):
         ids[history.widened(stretch, int(_UNSURE_MARGIN * (spacing - 1)))] = number
         likely[history.widened(stretch, int(_LIKELY_MARGIN * (spacing - 1)))] = True
+    # A margin may have reached into the incident before it.
     for number, stretch in enumerate(stretches):
         ids[stretch] = number
     anomalous = likely & ~confirmed if join_labels else labeled

@@ -24,6 +24,7 @@ _BRIDGE = 16
 _HABIT_TIMES = 12
 _HABIT_SHARE = 0.6
 
+# A new level starts this near a labeled incident, lasts this long, and outlasts it this often.
 _BORDER = 64
 _NEW_LEVEL_POINTS = 400
 _NEW_LEVEL_RATIO = 4

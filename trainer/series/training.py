@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from onnx import helper
 
 from models.arrays import ANOMALY, Flags
 from models.series import SeriesState
@@ -24,6 +23,7 @@ from trainer.series.review import points_to_review
 from trainer.series.suspects import find_usual
 
 _DEFAULTS = SeriesOptions()
+# For the final baselines, whose points are clear of suspects.
 _CLEANED = Trust(tail=0.005, doubt=30)
 # An agent that is alone raises an alert where its belief passes one half.
 _POLICY_ALONE = Blend(novelty=0.0, agent=2 * THRESHOLD)
@@ -62,7 +62,7 @@ def fit(
         weights = options.novelty_weight / limit, options.agent_weight, options.tree_weight
         blend = _POLICY_ALONE if policy_only else Blend(*weights)
     else:
-        graph = export.from_nodes([helper.make_node("Identity", [export.INPUT], [export.OUTPUT])])
+        graph = export.from_text("output = Identity(input)")
         inputs, served, fresh, blend = None, None, None, Blend(novelty=THRESHOLD / limit)
 
     scores, fresh_scores = blend.score(novelty, served), blend.score(novelty, fresh)
