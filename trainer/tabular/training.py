@@ -10,7 +10,7 @@ from models.dads_options import DadsOptions
 from models.scaling import Scaling
 from models.tabular import TabularScorer, TabularState
 from trainer.companions.fence import Fence
-from trainer.companions.novelty import NEAREST
+from trainer.companions.novelty import MAHALANOBIS, NEAREST, NEAREST_WHITENED
 from trainer.fit import Fit, Progress
 from trainer.tabular import blend, review
 from trainer.tabular.members import Members, train_members
@@ -104,13 +104,16 @@ def _extremes(values: Floats, scaling: Scaling) -> Floats:
 
 
 def _review(trained: Trained, scores: Floats) -> Indices:
-    members, pool = trained.members, np.flatnonzero(trained.labels == UNLABELED)
-    found, novelty = np.zeros(len(scores), bool), np.full(len(scores), -np.inf)
-    found[trained.rows] = members.found
-    novelty[trained.rows] = members.view.rows[:, members.view.novelty_columns[NEAREST]]
+    view, pool = trained.members.view, np.flatnonzero(trained.labels == UNLABELED)
+    columns = view.novelty_columns[[NEAREST_WHITENED, NEAREST, MAHALANOBIS]]
+    # Only the rows that training looked at have these; the others compete by score.
+    found, novelty = np.zeros(len(scores), bool), np.full((len(scores), len(columns)), -np.inf)
+    found[trained.rows] = trained.members.found
+    novelty[trained.rows] = view.rows[:, columns]
     rows = np.union1d(
         pool[np.argsort(-scores[pool])[:_REVIEW_CANDIDATES]],
-        pool[np.argsort(-novelty[pool])[: review.LENGTH]],
+        pool[np.argsort(-novelty[pool].max(axis=1))[: review.LENGTH]],
     )
     features = trained.state.scaling.apply(trained.values[rows])
-    return rows[review.review_order(scores[rows], novelty[rows], found[rows], features)]
+    appetite = review.FOLLOWING if (trained.labels == ANOMALY).any() else review.EXPLORING
+    return rows[review.review_order(scores[rows], novelty[rows], found[rows], features, appetite)]
