@@ -49,4 +49,4 @@ class SeriesOptions(BaseModel):
         1.0, ge=0, le=10, description="How much novelty counts beside what labels teach."
     )
     agent_weight: float = Field(0.4, ge=0, le=10, description="How much the agent's belief counts.")
-    tree_weight: float = Field(1.2, ge=0, le=10, description="How much the trees' vote counts.")
+    tree_weight: float = Field(1.4, ge=0, le=10, description="How much the trees' vote counts.")
