@@ -66,7 +66,7 @@ def _compare(
     ]
     for name, (cpu, rate, p99) in zip(servers, np.median(rounds, axis=0), strict=True):
         yield (
-            f"{size:,} JSON records, {name}",
+            f"JSON batch of {size:,}, {name}",
             f"{cpu:,.0f} µs CPU, {rate:,.0f} requests/s, p99 {p99:.1f} ms",
         )
 

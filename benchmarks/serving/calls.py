@@ -17,6 +17,8 @@ def calls(database: str, url: str | None) -> Iterator[Row]:
     figures = defaultdict(list)
     with deployment(url) as processes:
         api = processes.serve()
+        workloads.load_series(api, "warm", 2_500)
+        workloads.train(api, "warm")
         for rows in _SIZES:
             for what, seconds in (*_of_table(api, rows), *_of_series(api, rows)):
                 figures[what].append(f"{1000 * seconds:,.1f}")

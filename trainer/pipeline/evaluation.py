@@ -10,6 +10,8 @@ from models.report import Estimate, OperatingPoint, Report
 
 FEWEST_TO_TELL = 5
 _Z_OF_90_PERCENT = 1.645
+# AUC-PR also rests on an estimated share of hidden anomalies, which more labels do not pin down.
+_MOST_CERTAIN_AUC_PR = 20
 _STEPS = 200
 
 _false_alarm_rates = np.vectorize(false_alarm_rate_at, otypes=[float])
@@ -24,7 +26,8 @@ def evaluate(scores: Floats, labels: Labels, groups: Indices, threshold: float) 
     enough = independent >= FEWEST_TO_TELL
     auc_pr = auc_roc = recall = None
     if enough:
-        auc_pr = _share(_auc_pr(anomalies, everyone, judged.sum() / known.sum()), independent)
+        estimate = _auc_pr(anomalies, everyone, judged.sum() / known.sum())
+        auc_pr = _share(estimate, min(independent, _MOST_CERTAIN_AUC_PR))
         auc_roc = _share(1 - float(_false_alarm_rates(anomalies).mean()), independent)
         recall = _share(_share_from(anomalies, threshold), independent)
     labeled = int((labels == ANOMALY).sum())
@@ -70,11 +73,18 @@ def _auc_pr(anomalies: Floats, everyone: Floats, labeled_share: float) -> float:
 
 
 def _share(value: float, independent: int) -> Estimate:
-    """Wilson's interval. Each figure is a mean, over the anomalies, of something from 0 to 1."""
-    pull = _Z_OF_90_PERCENT**2 / independent
-    middle = (value + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
-    return Estimate(value, max(0, min(value, middle - reach)), min(1, max(value, middle + reach)))
+    """The same labels chose the threshold, so the low end counts one more that was missed."""
+    cautious = value * independent / (independent + 1)
+    low, high = _wilson(cautious, independent)[0], _wilson(value, independent)[1]
+    return Estimate(value, max(0, min(value, low)), min(1, max(value, high)))
+
+
+def _wilson(share: float, count: int) -> tuple[float, float]:
+    """It suits all three figures: each is a mean, over anomalies, of something from 0 to 1."""
+    pull = _Z_OF_90_PERCENT**2 / count
+    middle = (share + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return middle - reach, middle + reach
 
 
 def _summary(labeled: int, independent: int, alert_rate: float, recall: Estimate | None) -> str:

@@ -19,7 +19,6 @@ from store.detectors import Detector
 from store.logs import configure_logging
 from store.periodic import write_patiently
 from store.settings import Settings
-from trainer.export import warm_up
 from trainer.fit import Progress
 from trainer.pipeline.activation import Incumbent
 from trainer.pipeline.run import Trained, train
@@ -34,7 +33,6 @@ class Attempts:
         settings = Settings()
         configure_logging(settings.log_level)
         self._database = Database(settings.resolve_database_url())
-        warm_up()
 
     def run(self, job_id: str, attempt: int) -> str | None:
         """Returns what went wrong, if another attempt may do better."""

@@ -64,9 +64,13 @@ def _serve(pipe: Connection) -> None:
     # Scoring on the same machine comes first, and networks this small gain nothing from threads.
     os.nice(10)
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    from trainer.worker.attempt import Attempts  # Only this process loads torch.
+    # Only this process loads torch.
+    from trainer.export import warm_up
+    from trainer.worker.attempt import Attempts
 
     attempts = Attempts()
+    if not pipe.poll():
+        warm_up()
     while True:
         try:
             job_id, attempt = pipe.recv()
