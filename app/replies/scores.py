@@ -56,7 +56,8 @@ def json_reply(scored: Scored, version: int | None, threshold: float | None) -> 
         for result, record_id in zip(results, batch.ids or (), strict=False):
             result.record_id = record_id
     for result, why in zip(results, scored.explanations or (), strict=False):
-        result.reasons, result.resembles = (why.reasons, why.resembles) if why else ([], None)
+        result.reasons = why.reasons if why else []
+        result.resembles = why.resembles if why and result.is_anomaly else None
     reply = _Reply(version, threshold, _warnings(scored), results)
     return Response(_encode(reply), media_type="application/json")
 
@@ -80,6 +81,9 @@ def tabular_reply(
         )
         columns["resembles"] = pl.Series(
             [why and why.resembles for why in scored.explanations], dtype=pl.String
+        )
+        columns["resembles"] = columns["resembles"].set(
+            ~columns["is_anomaly"].fill_null(False), None
         )
     frame = pl.DataFrame(columns)
     if ranked:

@@ -59,6 +59,7 @@ def test_a_misspelt_column_is_named(fraud):
 def test_a_constant_column_that_moves_raises_the_score_and_is_the_reason(fraud):
     still, moved = fraud.post("/score", [USUAL, USUAL | {"terminal": 9}], explain=True)["results"]
     assert moved["score"] > still["score"]
+    assert "resembles" not in still
     assert moved["reasons"][0] | {"share": 1} == {
         "column": "terminal",
         "value": 9,

@@ -1,12 +1,17 @@
 """The main job, as a user at a terminal does it. CI also runs this against the installed wheel."""
 
 import csv
+import os
 import stat
+import subprocess
+from pathlib import Path
 
 import polars as pl
 
-from benchmarks.service import deployment, eventually, free_port
+from benchmarks.service import COMMAND, deployment, eventually, free_port
 from tests.samples import payments
+
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_from_two_files_to_ranked_results_with_no_set_up():
@@ -47,14 +52,28 @@ def test_from_two_files_to_ranked_results_with_no_set_up():
         )
 
 
-def test_the_demo_shows_a_table_and_a_series_and_stays_up():
-    with deployment() as processes:
+def test_the_demo_stays_up_and_the_examples_in_the_docs_run_against_it():
+    with deployment(admin_key="") as processes:
         port = free_port()
         demo = processes.start("demo", "--port", str(port))
         eventually(lambda: "What to try next" in processes.logs() or demo.poll(), seconds=180)
         assert "malignant  " in processes.logs()
         assert "vibration" in processes.logs()
-        assert processes.run("health", url=f"http://127.0.0.1:{port}").returncode == 0
+
+        environment = processes.environment | {
+            "ANOMALYD_URL": f"http://127.0.0.1:{port}",
+            "PATH": f"{Path(COMMAND).parent}:{os.environ['PATH']}",
+        }
+        for page in ("api", "series", "operations"):
+            example = (DOCS / f"{page}.md").read_text().split("```sh")[1].split("```")[0]
+            script = example.replace("~/.anomalyd", str(processes.home)).replace(
+                ":8000", f":{port}"
+            )
+            command = ["bash", "-ec", script]
+            done = subprocess.run(
+                command, env=environment, cwd=processes.home, capture_output=True, timeout=120
+            )
+            assert done.returncode == 0, done
 
 
 def test_postgresql_needs_a_key_to_be_set():
