@@ -14,7 +14,7 @@ from models.cells.table import Table
 from models.errors import BadInput, Conflict, listed, quoted, summarised
 from models.labels import read_labels
 from models.reading import Reader
-from models.schema import features_of, with_role
+from models.schema import features_of
 from store import audit, labels, points, uploads, versions
 from store.database import Database
 from store.detectors import Detector
@@ -51,10 +51,8 @@ def _check(database: Database, upload: Upload, detector: Detector) -> Examined:
             )
     if upload.all_anomalies:
         examined.labels[:] = ANOMALY
-    elif column := with_role(reader.columns, "label"):
-        examined.labels[:] = read_labels(
-            column, reader.cells(column), zeros_are_normal=upload.zeros_are_normal
-        )
+    else:
+        examined.labels[:] = read_labels(reader, zeros_are_normal=upload.zeros_are_normal)
     return examined
 
 
@@ -90,6 +88,7 @@ def _store(
         upload.table,
         kind="anomalies" if upload.all_anomalies else "records",
         replaces=upload.replaces(examined.reader),
+        zeros_are_normal=upload.zeros_are_normal,
         idempotency_key=upload.idempotency_key,
         fingerprint=upload.fingerprint,
         quality=examined.quality,

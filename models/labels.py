@@ -7,15 +7,20 @@ import polars as pl
 
 from models.arrays import ANOMALY, NORMAL, UNLABELED, Labels
 from models.cells.text import GAPS, read_words
+from models.reading import Reader
 from models.reading.faults import bad_cell
-from models.schema import Column
+from models.schema import with_role
 
 LabelName = Literal["anomaly", "normal"]
 LABEL_VALUES: dict[LabelName | None, int] = {"anomaly": ANOMALY, "normal": NORMAL, None: UNLABELED}
 LABEL_NAMES = {value: name for name, value in LABEL_VALUES.items()}
 
 
-def read_labels(column: Column, cells: pl.Series, *, zeros_are_normal: bool) -> Labels:
+def read_labels(reader: Reader, *, zeros_are_normal: bool) -> Labels:
+    """From the label column; without one, no row has a label."""
+    if (column := with_role(reader.columns, "label")) is None:
+        return np.full(reader.table.height, UNLABELED, np.int8)
+    cells = reader.cells(column)
     meanings = {
         **dict.fromkeys([*GAPS, "na"], UNLABELED),
         **dict.fromkeys(("1", "true", "yes", "anomaly"), ANOMALY),

@@ -1,5 +1,6 @@
 """Let a table extend a detector's schema, and settle its types and its notation."""
 
+import operator
 from dataclasses import replace
 
 from models.cells.table import Table
@@ -36,17 +37,14 @@ def extend_schema(known: list[Column], table: Table) -> list[Column]:
 
 def _judged_again(old: Column, new: Column) -> Column:
     """A vote by the number of values, so that one odd first value does not decide."""
-    if new.type == "empty" or (
-        (old.type, new.type) == ("category", "boolean") and new.values_seen < _SETTLED_AT
-    ):
+    # "off" is one of a category's values as easily as it is a boolean.
+    narrower = (old.type, new.type) == ("category", "boolean") and new.values_seen < _SETTLED_AT
+    if new.type == "empty" or narrower:
         return old
     if (old.type, old.note) == (new.type, new.note):
-        both = (
-            max(old.values_seen, new.values_seen)
-            if old.note or old.type == "boolean"
-            else old.values_seen + new.values_seen
-        )
-        return replace(old, values_seen=both)
+        # Ids and one-word booleans are judged per table, so their evidence does not add up.
+        combine = max if old.note or old.type == "boolean" else operator.add
+        return replace(old, values_seen=combine(old.values_seen, new.values_seen))
     if old.type == "empty" or new.values_seen >= old.values_seen:
         return replace(new, notation=old.notation)
     return old if old.note else replace(old, values_seen=old.values_seen - new.values_seen)

@@ -102,5 +102,5 @@ def whole_log(connection: sa.Connection, detector_id: int) -> list[sa.Row[Any]]:
 
 def rewrite_log(connection: sa.Connection, detector_id: int, rows: list[dict[str, Any]]) -> None:
     connection.execute(labels.delete().where(labels.c.detector_id == detector_id))
-    if rows:
-        connection.execute(labels.insert(), rows)
+    if renumbered := [{name: row[name] for name in row if name != "id"} for row in rows]:
+        connection.execute(labels.insert(), renumbered)

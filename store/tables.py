@@ -72,6 +72,7 @@ uploads = _numbered(
     _required("kind", Text),
     _required("rows", BigInteger),
     _required("replaces", Boolean),
+    _required("zeros_are_normal", Boolean),
     Column("idempotency_key", Text),
     Column("fingerprint", Text),
     Column("separator", Text),

@@ -60,7 +60,8 @@ def _described(options: type[BaseModel], example: list[dict[str, Any]]) -> dict[
     fields = options.model_json_schema()["properties"]
     parameters = [{"name": "name", "in": "path", "required": True, "schema": {"type": "string"}}]
     parameters += [
-        {"name": name, "in": "query", "schema": schema} for name, schema in fields.items()
+        {"name": name, "in": "query", "description": schema["description"], "schema": schema}
+        for name, schema in fields.items()
     ]
     return {
         "response_model": Scores,

@@ -41,6 +41,10 @@ def test_the_label_column_is_read_remembered_and_never_a_feature(each_api):
         detector.post_text("/records", "x,Fraud\n1,1\n2,maybe\n")
     )
     assert counts(detector) == (10, 5, 2)
+    detector.patch(label_column=None)
+    assert counts(detector) == (10, 0, 0)
+    detector.patch(label_column="Fraud")
+    assert counts(detector) == (10, 5, 2)
 
 
 def test_a_repeated_id_replaces_its_record_and_keeps_its_label(each_api):
