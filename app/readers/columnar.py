@@ -1,19 +1,23 @@
 """Parquet and Arrow IPC. Their columns keep their types."""
 
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from app.readers.source import CHUNK_BYTES, Source, chunks_of, column_names, gathered
 from models.cells.records import check_size, column_of
 from models.cells.table import Table
+from models.cells.times import to_micros
 from models.errors import BadInput, TooLarge
 
 _ARROW_FILE_MAGIC = b"ARROW1"
 # Numbers take more room unpacked than the same ones in a CSV at the limit.
 _UNPACKED_FACTOR = 2
+_CALENDAR = to_micros(datetime.min), to_micros(datetime.max)
 
 
 def read_parquet(source: Source) -> Table:
@@ -68,7 +72,7 @@ def _table(batches: Callable[[], Iterable[pa.RecordBatch]], kind: str, source: S
 
 
 def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
-    """In one of the few types that `models` reads: number, boolean, text, date or time."""
+    """In one of the few types that `models` reads: number, boolean, text or time."""
     kind, types = cells.type, pa.types
     if types.is_dictionary(kind):
         return _plain(cells.cast(kind.value_type))
@@ -80,8 +84,11 @@ def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
             if types.is_time(kind) or not kind.scale
             else cells.cast(pa.float64())
         )
-    if types.is_timestamp(kind):
-        return cells.cast(pa.timestamp("us", kind.tz and "UTC"), safe=False)
+    if types.is_timestamp(kind) or types.is_date(kind):
+        times = cells.cast(pa.timestamp("us", getattr(kind, "tz", None) and "UTC"), safe=False)
+        # Databases export "infinity" as a time that no calendar has.
+        real = pl.Series(times.cast(pa.int64())).is_between(*_CALENDAR)
+        return pc.if_else(real.to_arrow(), times, None)
     simple = (types.is_primitive, types.is_string, types.is_large_string, types.is_string_view)
     if any(is_kind(kind) for is_kind in simple) and not types.is_interval(kind):
         return cells.cast(pa.float32()) if types.is_float16(kind) else cells

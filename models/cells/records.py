@@ -74,7 +74,7 @@ def frame_of(records: list[Record]) -> tuple[pl.DataFrame, dict[str, int]]:
         if (row := next((row for row, each in enumerate(records, 1) if key not in each), 0))
     }
     columns = {key: column_of(key, [record.get(key) for record in records]) for key in keys}
-    return pl.DataFrame(columns, height=len(records)), absent
+    return pl.DataFrame(columns or None, height=len(records)), absent
 
 
 def stored_table(records: Sequence[str], batch: int = 50_000) -> Table:

@@ -169,6 +169,7 @@ def test_the_schema_is_settled_once(api):
         ("", "text/csv", 422, "empty"),
         ("x,y\n", "text/csv", 422, "no rows"),
         ('{"x": 1}', "application/json", 422, "records"),
+        ("[{}, {}]", "application/json", 422, "no columns"),
         ("PAR1", "application/vnd.apache.parquet", 422, "Parquet"),
         ("ARROW1", "application/vnd.apache.arrow.stream", 422, "Arrow"),
         (gzip.compress(b"x\n1\n")[:-6], "text/csv", 422, "gzip"),

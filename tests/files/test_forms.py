@@ -1,6 +1,7 @@
 import io
 import re
 
+import polars as pl
 import pytest
 import xlsxwriter
 
@@ -170,6 +171,12 @@ def test_date_format_and_the_hour_that_comes_twice():
     in_utc = ["2024-10-26 23:30:00", *(f"2024-10-27 0{hour}:30:00" for hour in range(3))]
     assert times(local, timezone="Europe/Berlin") == in_utc
     assert times(local[::-1], timezone="Europe/Berlin") == in_utc[::-1]
+
+
+def test_a_time_beyond_any_calendar_is_a_gap():
+    buffer, noon = io.BytesIO(), 1_709_294_400_000_000
+    pl.DataFrame({"at": pl.Series([noon, 2**63 - 1]).cast(pl.Datetime("us"))}).write_parquet(buffer)
+    assert features(buffer.getvalue(), "a.parquet") == {"at": [noon, None]}
 
 
 def workbook(**sheets):
