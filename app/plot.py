@@ -7,7 +7,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from app.serving.served import Served
-from models.arrays import ANOMALY, NORMAL, Flags, Floats, Indices
+from models.arrays import ANOMALY, NORMAL, Flags, Floats, Indices, true_stretches
 from models.features import Encoding, Features
 from models.schema import features_of
 from store import history, labels
@@ -97,7 +97,5 @@ def _thin(pick: np.ufunc, values: Floats, starts: Indices) -> list[float | None]
 
 
 def _ranges(times: Indices, flags: Flags) -> list[tuple[float, float]]:
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2) - np.arange(
-        2
-    )
+    edges = true_stretches(flags) - np.array([0, 1])
     return [(start, end) for start, end in (times[edges] / _MICROS_PER_MILLI).tolist()]

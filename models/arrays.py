@@ -1,4 +1,4 @@
-"""Names for the arrays that pass between packages."""
+"""The arrays that pass between packages."""
 
 from typing import Any
 
@@ -14,3 +14,8 @@ Labels = NDArray[np.int8]
 ANOMALY = 1
 UNLABELED = 0
 NORMAL = -1
+
+
+def true_stretches(flags: Flags) -> Indices:
+    """[stretches, 2]: where each stretch of true flags starts, and where it stops."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

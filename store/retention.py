@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import sqlalchemy as sa
 
-from models.arrays import UNLABELED
+from models.arrays import UNLABELED, true_stretches
 from models.timeline import within
 from store import detectors, flagged, incidents, labels, points, tallies, versions
 from store.detectors import Detector
@@ -38,8 +38,7 @@ def _prune_points(
     for start, end in log.filter(log["label"] != UNLABELED).select("start", "end").iter_rows():
         inside = within(times, start, end)
         droppable[max(0, inside.start - context) : inside.stop] = False
-    edges = np.flatnonzero(np.diff(droppable, prepend=False, append=False)).reshape(-1, 2)
-    for first, stop in edges:
+    for first, stop in true_stretches(droppable):
         span = int(times[first]), int(times[stop - 1])
         points.delete(connection, detector.id, series, *span, before)
         incidents.prune(connection, detector.id, series, *span)

@@ -16,7 +16,7 @@ from app.serving.registry import Untrained
 from app.serving.requests import (
     ScoreOptions,
     StreamOptions,
-    quick_batch,
+    is_plain_json,
     read_any_batch,
     reply,
     stream_untrained,
@@ -90,10 +90,9 @@ async def score(request: Request) -> Response:
     served = service.registry.served.get(name)
     if served is None or options.version not in (None, served.version):
         served = await service.in_thread(service.registry.require, name, options.version)
-    inline = (
-        int(headers.get(b"content-length", _INLINE_BYTES)) < _INLINE_BYTES and not options.explain
-    )
-    if inline and (batch := quick_batch(served, await request.body(), content_type, options)):
+    small = int(headers.get(b"content-length", _INLINE_BYTES)) < _INLINE_BYTES
+    inline = small and not options.explain and is_plain_json(content_type, options)
+    if inline and (batch := served.quick_json.read(await request.body())):
         return reply(service, served, score_batch(served, batch, explain=False), options, accept)
 
     def score_body(body: Body) -> Response:

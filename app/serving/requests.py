@@ -28,25 +28,16 @@ class ScoreOptions(StreamOptions):
     version: int | None = Field(None, ge=1, lt=2**31, description="The active one by default.")
 
 
-def quick_batch(
-    served: Served, content: bytes, content_type: str, options: TableOptions
-) -> Batch | None:
-    plain = content_type.lower() in ("application/json", "application/json; charset=utf-8")
-    if (
-        not plain
-        or options.charset
-        or options.date_format
-        or options.timezone
-        or options.model_extra
-    ):
-        return None
-    return served.quick_json.read(content)
+def is_plain_json(content_type: str, options: TableOptions) -> bool:
+    """Whether the quick decoder may try the body."""
+    is_json = content_type.lower() in ("application/json", "application/json; charset=utf-8")
+    steered = options.charset or options.date_format or options.timezone or options.model_extra
+    return is_json and not steered
 
 
 def read_any_batch(service: Service, served: Served, body: Body, options: TableOptions) -> Batch:
-    if "json" in body.content_type and (
-        batch := quick_batch(served, body.content(), body.content_type, options)
-    ):
+    plain = is_plain_json(body.content_type, options)
+    if plain and (batch := served.quick_json.read(body.content())):
         return batch
     table = read_table(body, options, service.max_body_bytes)
     table.notation = table.notation.otherwise(served.detector.settings.notation)
