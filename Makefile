@@ -1,7 +1,9 @@
-PYTHON ?= python3
+# Which build of torch to install: cpu, or one of uv's GPU backends, such as auto or cu132.
+TORCH ?= cpu
+UV := $(or $(shell command -v uv),.uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test lint bench bench-series bench-serving faults
+.PHONY: demo test lint install pins bench bench-series bench-serving faults
 
 demo: .venv/installed
 	$(BIN)/anomalyd demo
@@ -28,10 +30,31 @@ bench-serving: .venv/installed
 faults: .venv/installed
 	$(BIN)/python -m benchmarks.faults $(ARGS)
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt .python-version | $(UV)
+	@$(UV) venv --clear --quiet .venv || { echo "anomalyd needs Python $$(cat .python-version)," \
+		"which is not installed and could not be fetched. Install it, and run make again."; exit 1; }
+	@backend=--torch-backend=$(TORCH); \
+	if ! UV_HTTP_RETRIES=0 $(UV) pip install --python .venv --quiet --dry-run --no-deps $$backend \
+		--constraint constraints.txt torch 2>.venv/torch.log; then backend=; \
+		echo "torch's $(TORCH) build cannot be fetched (.venv/torch.log says why), so PyPI's is" \
+			"installed. On Linux that brings about 5 GB of CUDA libraries."; fi; \
+	echo $$backend > .venv/torch-option
+	$(UV) pip install --python .venv $$(cat .venv/torch-option) --compile-bytecode \
+		--constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+# Made outside this folder, where pyenv would insist on .python-version. Any Python will do.
+.uv/bin/uv:
+	cd / && python3 -m venv "$(CURDIR)/.uv"
+	.uv/bin/pip install --quiet uv
+
+# Moves every pin to its latest release. torch brings its own pins of the CUDA libraries.
+pins: | $(UV)
+	{ echo "# The versions that make, CI and the Docker image install. 'make pins' renews them."; \
+	$(UV) pip compile pyproject.toml --extra dev --quiet --no-header --no-annotate \
+		| grep -Ev '^(nvidia-|cuda-|triton=)'; } > constraints.txt
 
 # The secrets for docker compose. An existing file is left as it is.
 .env:

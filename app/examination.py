@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -18,8 +17,6 @@ from models.survey import Quality, check_keys, survey
 from store import detectors
 from store.database import Database
 from store.detectors import Detector
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ def examine(detector: Detector, table: Table, *, strict: bool = True) -> Examine
     return Examined(settled, reader, keys, quality, np.full(table.height, UNLABELED, np.int8))
 
 
-def write_examined(
+def write_examined[Result](
     database: Database,
     name: str,
     check: Callable[[Detector], Examined],

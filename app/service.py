@@ -7,7 +7,7 @@ from asyncio import get_running_loop
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
@@ -18,8 +18,6 @@ from app.serving.registry import Registry
 from store.database import Database, Unavailable
 from store.periodic import repeat
 from store.settings import Settings
-
-Result = TypeVar("Result")
 
 POLL_SECONDS = 0.25
 _BULK_THREADS = 2
@@ -59,7 +57,7 @@ class Service:
         with self._keys_lock, self.database.read() as connection:
             self.keys.refresh(connection)
 
-    async def in_thread(
+    async def in_thread[Result](
         self, work: Callable[..., Result], *arguments: Any, bulk: bool = False
     ) -> Result:
         """`bulk` work queues for a few low-priority threads, which bounds its memory too."""

@@ -11,14 +11,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 import polars as pl
 
 from app.cli.client import Client
-
-Result = TypeVar("Result")
 
 ADMIN_KEY = "a-key-for-tests-and-benchmarks"
 COMMAND = os.environ.get("ANOMALYD_COMMAND") or str(Path(sys.executable).with_name("anomalyd"))
@@ -30,7 +28,7 @@ def free_port() -> int:
         return listener.getsockname()[1]
 
 
-def eventually(check: Callable[[], Result | None], seconds: float = 60) -> Result:
+def eventually[Result](check: Callable[[], Result | None], seconds: float = 60) -> Result:
     """The first truthy result. A server that does not answer yet counts as a falsy one."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:

@@ -33,7 +33,7 @@ class Calibration(msgspec.Struct, dict=True):
     decades: list[float]
 
     @classmethod
-    def fit(cls, usual: Floats) -> "Calibration":
+    def fit(cls, usual: Floats) -> Calibration:
         """From the raw scores of usual records."""
         usual = np.sort(usual[np.isfinite(usual)]).astype(np.float64)
         tails = np.geomspace(1, 1 / len(usual), _KNOTS)

@@ -25,7 +25,7 @@ class Tally(msgspec.Struct):
     new_categories: dict[str, list[str]]
 
     @classmethod
-    def of(cls, manifest: Manifest, values: Floats, flagged: Flags) -> "Tally":
+    def of(cls, manifest: Manifest, values: Floats, flagged: Flags) -> Tally:
         columns = zip(manifest.profiles, values.T, strict=True)
         histograms = [profile.histogram(column).tolist() for profile, column in columns]
         return cls(len(values), int(flagged.sum()), histograms, {})

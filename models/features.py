@@ -37,7 +37,7 @@ class Encoding(msgspec.Struct, dict=True, omit_defaults=True):
     """The codes with a feature of their own. The rest are pooled."""
 
     @classmethod
-    def fit(cls, column: Column, read: pl.Series, is_anomaly: Flags) -> "Encoding":
+    def fit(cls, column: Column, read: pl.Series, is_anomaly: Flags) -> Encoding:
         if column.type != "category":
             return cls(column)
         tally = (

@@ -23,7 +23,7 @@ class Profile(msgspec.Struct, dict=True):
     """How far usual traffic may lie from `counts`, however much of it there is."""
 
     @classmethod
-    def fit(cls, encoding: Encoding, values: Floats, *, in_time_order: bool) -> "Profile":
+    def fit(cls, encoding: Encoding, values: Floats, *, in_time_order: bool) -> Profile:
         known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
         typical = float(np.quantile(known, 0.5, method="nearest"))
         if encoding.column.type == "category":

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from models.arrays import Floats, Indices
 from models.batch import Batch
 from models.cells.text import read_categories, read_keys
 from models.cells.times import EARLIEST, LATEST, from_epoch, to_micros
@@ -46,6 +47,7 @@ def values_of(batch: Batch, encoding: Encoding, codes: dict[Any, float], cells: 
 
 
 def micros_of(column: Column, cells: Sequence[Any]) -> Any:
+    micros: Floats | Indices
     if column.notation.date_format == EPOCH_NUMBERS:
         micros = from_epoch(np.array(msgspec.convert(cells, list[float])))
     else:

@@ -23,7 +23,7 @@ class Scaling(msgspec.Struct, dict=True):
     spread: list[float]
 
     @classmethod
-    def fit(cls, values: Floats) -> "Scaling":
+    def fit(cls, values: Floats) -> Scaling:
         """From [rows, columns] with NaN for gaps."""
         fitted = [_centre_and_spread(column) for column in values.T]
         return cls(centre=[each[0] for each in fitted], spread=[each[1] for each in fitted])

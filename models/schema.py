@@ -16,7 +16,7 @@ class Notation:
     date_format: str | None = None
     timezone: str | None = None
 
-    def otherwise(self, other: "Notation") -> "Notation":
+    def otherwise(self, other: Notation) -> Notation:
         return Notation(
             self.decimal or other.decimal,
             self.date_format or other.date_format,

@@ -19,7 +19,7 @@ class Thresholds(msgspec.Struct):
     """The score that flags each of `alert_rates`, among the training records."""
 
     @classmethod
-    def fit(cls, auto: float, scores: Floats) -> "Thresholds":
+    def fit(cls, auto: float, scores: Floats) -> Thresholds:
         rates = np.geomspace(0.5 / len(scores), 1, 400)
         return cls(auto, rates.tolist(), np.quantile(scores, 1 - rates).tolist())
 

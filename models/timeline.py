@@ -42,7 +42,7 @@ def split_by_series(series: list[str] | pl.Series, times: Indices) -> tuple[list
 
 def usual_step(stretches: list[Stretch]) -> int | None:
     """The median time from one point to the next."""
-    steps = np.concatenate([np.diff(stretch.times) for stretch in stretches] or [np.empty(0)])
+    steps = np.concatenate([np.diff(stretch.times) for stretch in stretches] or [np.empty(0, int)])
     return int(np.median(steps)) if len(steps) else None
 
 

@@ -4,14 +4,12 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import sqlalchemy as sa
 
 from store.database import Database, Unavailable
 
 log = logging.getLogger("anomalyd.background")
-Result = TypeVar("Result")
 
 
 def repeat(task: Callable[[], None], seconds: float, stopping: threading.Event) -> threading.Thread:
@@ -37,7 +35,7 @@ def repeat(task: Callable[[], None], seconds: float, stopping: threading.Event) 
     return thread
 
 
-def write_patiently(database: Database, work: Callable[[sa.Connection], Result]) -> Result:
+def write_patiently[Result](database: Database, work: Callable[[sa.Connection], Result]) -> Result:
     """Try the transaction until the database takes it. It must be safe to run twice."""
     while True:
         try:

@@ -2,18 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from models.arrays import Floats, Indices
-
-State = TypeVar("State")
 
 # Called with the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True)
-class Fit(Generic[State]):
+class Fit[State]:
     """A trained detector. Every score here is raw: higher is more anomalous, on any scale."""
 
     graph: bytes

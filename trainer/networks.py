@@ -46,7 +46,7 @@ class EnsembleMLP(nn.Module):
         return self.layers[-1](activations)
 
     @torch.no_grad()
-    def follow(self, source: "EnsembleMLP", rate: float) -> None:
+    def follow(self, source: EnsembleMLP, rate: float) -> None:
         """Moves these weights a share `rate` of the way to `source`'s, as a target network does."""
         for mine, theirs in zip(self.parameters(), source.parameters(), strict=True):
             mine.lerp_(theirs, rate)

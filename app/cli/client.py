@@ -27,7 +27,7 @@ class Client:
         )
 
     @classmethod
-    def from_environment(cls) -> "Client":
+    def from_environment(cls) -> Client:
         settings = Settings()
         if settings.key:
             return cls(settings.url, settings.key.get_secret_value())

@@ -30,7 +30,7 @@ def _database_errors_explained() -> Iterator[None]:
         raise SetupError(f"The database cannot be used: {error.orig}") from error
 
 
-def _migrated(url: str) -> "Database":
+def _migrated(url: str) -> Database:
     from store.database import Database
     from store.migrate import upgrade
 
@@ -40,7 +40,7 @@ def _migrated(url: str) -> "Database":
     return database
 
 
-def migrated_database(settings: Settings) -> "Database":
+def migrated_database(settings: Settings) -> Database:
     configure_logging(settings.log_level)
     return _migrated(settings.resolve_database_url())
 

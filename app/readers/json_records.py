@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 
 from app.readers.source import CHUNK_BYTES, Source, chunks_of
@@ -14,6 +15,8 @@ from models.errors import BadInput
 from models.limits import MAX_NESTING
 
 _SHAPE = 'Send {"records": [{...}]}, or an array of objects.'
+_NO_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_DEPTH_STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 
 
 class _Wrapped(msgspec.Struct):
@@ -21,23 +24,34 @@ class _Wrapped(msgspec.Struct):
 
 
 def read_json(source: Source) -> Table:
-    body = _decode(
-        "".join(source.text()).encode(), _Wrapped | list[msgspec.Raw], "The body", _SHAPE
-    )
+    text = "".join(source.text()).encode()
+    _check_nesting(text, envelope=3 if text.lstrip().startswith(b"{") else 2)
+    body = _decode(text, _Wrapped | list[msgspec.Raw], "The body")
     return _table(body.records if isinstance(body, _Wrapped) else body)
 
 
 def read_lines(source: Source) -> Table:
-    lines = "".join(source.text()).encode().splitlines()
-    return _table([line for line in lines if line.strip()])
+    text = "".join(source.text()).encode()
+    _check_nesting(text, envelope=1)
+    return _table([line for line in text.splitlines() if line.strip()])
 
 
-def _decode(text: Any, shape: Any, what: str, advice: str) -> Any:
+def _check_nesting(text: bytes, envelope: int) -> None:
+    """Counts the brackets outside strings. `envelope` of them stand around every cell."""
+    if b"\\" in text:
+        text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(text.translate(None, _NO_STRUCTURE).replace(b'""', b""), np.uint8)
+    brackets = marks[~np.logical_xor.accumulate(marks == ord('"'))]
+    # A step is 1 at most, so the count passes the limit before it can overflow.
+    if _DEPTH_STEP[brackets].cumsum(dtype=np.int8).max(initial=0) > envelope + MAX_NESTING:
+        raise BadInput(f"A value is nested over {MAX_NESTING} levels deep.")
+
+
+def _decode(text: Any, shape: Any, what: str) -> Any:
     try:
         return msgspec.json.decode(text, type=shape)
-    except RecursionError as error:
-        raise BadInput(f"{what} is nested over {MAX_NESTING} levels deep.") from error
     except ValueError as error:
+        advice = _SHAPE
         if re.search(rb"[:,\[]\s*-?(NaN|Infinity)", text):
             advice = "JSON has no NaN or Infinity; send null for a missing value."
         raise BadInput(f"{what} cannot be read: {error}. {advice}") from error
@@ -52,9 +66,7 @@ def _table(records: list[Any]) -> Table:
         step = max(1, CHUNK_BYTES // 4 // max(50, len(records[0])))
         for start in range(0, len(records), step):
             numbered = enumerate(records[start : start + step], start + 1)
-            decoded = [
-                _decode(each, dict[str, Any], f"Row {row}", _SHAPE) for row, each in numbered
-            ]
+            decoded = [_decode(each, dict[str, Any], f"Row {row}") for row, each in numbered]
             frame, lacking = frame_of(decoded)
             if not frame.width:
                 raise BadInput(f"Row {start + 1} has no columns. {_SHAPE}")

@@ -92,7 +92,7 @@ def without_blank_rows(parts: Iterable[pa.Table], notices: list[Notice]) -> Iter
         if all(column.null_count for column in part.columns):
             filled = np.logical_or.reduce([column.is_valid().to_numpy() for column in part.columns])
         blank.append(start + np.flatnonzero(~filled))
-        last_filled = (start + np.flatnonzero(filled)).max(initial=last_filled)
+        last_filled = int((start + np.flatnonzero(filled)).max(initial=last_filled))
         start += part.num_rows
         yield part if filled.all() else part.filter(filled)
     if blank and len(inner := (rows := np.concatenate(blank))[rows < last_filled]):

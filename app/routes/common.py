@@ -1,6 +1,6 @@
 """What the routes share: the service, the caller's role, and the shape of lists."""
 
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.security import HTTPBearer
@@ -12,8 +12,6 @@ from app.service import Service
 from models.errors import BadInput
 from store.detectors import Detector
 from store.paging import Window
-
-Item = TypeVar("Item")
 
 # The gate has checked the key by now; this only tells /docs to ask for one.
 _BEARER = Depends(HTTPBearer(auto_error=False))
@@ -51,7 +49,7 @@ def router_for(tag: str, role: Role = "analyst") -> APIRouter:
     return APIRouter(prefix="/v1", tags=[tag], dependencies=needs(role))
 
 
-class Page(BaseModel, Generic[Item]):
+class Page[Item](BaseModel):
     items: list[Item]
     next_cursor: str | None
 

@@ -1,7 +1,7 @@
 """`score` and `stream`. The gate calls these directly; the router only describes them."""
 
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import Request, Response
 from pydantic import BaseModel, Field, ValidationError
@@ -28,7 +28,6 @@ from store import detectors
 
 router = router_for("scoring", role="score")
 
-Options = TypeVar("Options", bound=StreamOptions)
 
 # Smaller bodies are scored on the event loop: the hop to a thread would cost more than they do.
 _INLINE_BYTES = 32_000
@@ -70,7 +69,7 @@ def _described(options: type[BaseModel], example: list[dict[str, Any]]) -> dict[
     }
 
 
-def _options(request: Request, kind: type[Options]) -> Options:
+def _options[Options: StreamOptions](request: Request, kind: type[Options]) -> Options:
     try:
         return kind.model_validate(dict(request.query_params))
     except ValidationError as error:

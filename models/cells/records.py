@@ -9,8 +9,8 @@ import polars as pl
 
 from models.cells.table import Chunk, Table
 from models.cells.text import clean_name, unmistakable_text
-from models.errors import BadInput, TooLarge, quoted
-from models.limits import MAX_CELLS, MAX_COLUMNS, MAX_NESTING
+from models.errors import TooLarge
+from models.limits import MAX_CELLS, MAX_COLUMNS
 
 Record = dict[str, Any]
 _NO_VALUE = type(None)
@@ -45,20 +45,10 @@ def column_of(name: str, values: Sequence[Any]) -> pl.Series:
 
 def _as_text(name: str, value: Any) -> str | None:
     if isinstance(value, list | dict):
-        _check_nesting(name, value)
         return msgspec.json.encode(value).decode()
     if isinstance(value, date):
         return value.isoformat()
     return None if value is None else str(value)
-
-
-def _check_nesting(name: str, value: Any) -> None:
-    level = [value]
-    for _ in range(MAX_NESTING):
-        children = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [child for some in children for child in some if isinstance(child, list | dict)]
-    if level:
-        raise BadInput(f"Column {quoted(name)} is nested over {MAX_NESTING} levels deep.")
 
 
 def frame_of(records: list[Record]) -> tuple[pl.DataFrame, dict[str, int]]:

@@ -26,7 +26,7 @@ class Chunk:
         self._file = None if isinstance(rows, pl.DataFrame) else pq.ParquetFile(pa.py_buffer(rows))
 
     @classmethod
-    def packed(cls, rows: pa.Table) -> "Chunk":
+    def packed(cls, rows: pa.Table) -> Chunk:
         sink = pa.BufferOutputStream()
         pq.write_table(
             rows,
@@ -97,7 +97,7 @@ class Table:
             parts = [unmistakable_text(part) for part in parts]
         return pl.concat([part.to_frame() for part in parts], how="vertical_relaxed").to_series()
 
-    def take(self, rows: Sequence[int] | Indices) -> "Table":
+    def take(self, rows: Sequence[int] | Indices) -> Table:
         """These rows, in this order. Only the chunks that hold them are unpacked."""
         wanted = np.asarray(rows, dtype=int)
         starts = np.cumsum([0, *(chunk.height for chunk in self.chunks)])
@@ -113,7 +113,7 @@ class Table:
             ]
         return Table(parts or [Chunk(pl.DataFrame())], self.notation, self.separator)
 
-    def packed(self) -> "Table":
+    def packed(self) -> Table:
         return Table([Chunk(chunk.parquet) for chunk in self.chunks], self.notation, self.separator)
 
     def match(self, wanted: list[str]) -> dict[str, str]:

@@ -39,7 +39,7 @@ class Fence:
     """How far past the fence a fresh usual record may stray."""
 
     @classmethod
-    def fit(cls, extremes: Floats, sample: Floats) -> "Fence":
+    def fit(cls, extremes: Floats, sample: Floats) -> Fence:
         """`extremes` holds the least and the greatest features of the whole table."""
         # Had the sample's most extreme row been fresh, it would have strayed by its lead over the
         # next. That is common enough to matter only in a short, wide table.

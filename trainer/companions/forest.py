@@ -23,7 +23,7 @@ class Tree(NamedTuple):
     """What a leaf adds to the score."""
 
     @classmethod
-    def from_sklearn(cls, fitted: Any, value: Floats) -> "Tree":
+    def from_sklearn(cls, fitted: Any, value: Floats) -> Tree:
         tree = fitted.tree_
         return cls(tree.feature, tree.threshold, tree.children_left, tree.children_right, value)
 

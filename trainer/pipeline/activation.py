@@ -37,7 +37,7 @@ class Evidence:
 def objection(dataset: Dataset, candidate: Evidence, incumbent: Incumbent | None) -> str | None:
     """Why the candidate should not be activated, if there is a reason."""
     raw = candidate.raw[~np.isnan(candidate.raw)]
-    if np.ptp(raw) <= 1e-5 * max(1, np.abs(raw).max()):
+    if np.ptp(raw) <= 1e-5 * np.abs(raw).max(initial=1):
         return "Its scores are nearly constant."
     judged = (dataset.labels == ANOMALY) & ~np.isnan(candidate.scores)
     auc = candidate.report.auc_roc
@@ -102,5 +102,6 @@ def _scores_of(model: Model, dataset: Dataset, wanted: Flags) -> Floats:
     for each in dataset.stretches:
         if len(ours := np.flatnonzero(wanted[each.rows])):
             rows, times = each.rows[: ours[-1] + 1], each.times[: ours[-1] + 1]
-            scores[rows[ours[0] :]] = model.score_points(each.series, times, values[rows], ours[0])
+            first = int(ours[0])
+            scores[rows[first:]] = model.score_points(each.series, times, values[rows], first)
     return scores[wanted]

@@ -91,7 +91,7 @@ def prepare(snapshot: Snapshot) -> Dataset:
         encodings.append(Encoding.fit(column, read, is_anomaly))
         values[len(encodings) - 1] = encodings[-1].values(read)
         hashes = hashes * 31 + read.hash()
-        varied |= read.min() != read.max()
+        varied |= bool(read.min() != read.max())
     columns = [
         replace(each, role="ignored", note=notes[each.name]) if each.name in notes else each
         for each in snapshot.columns

@@ -71,7 +71,7 @@ class History:
         return {name: np.concatenate(points) for name, points in parts.items()}
 
     def run_at(self, point: int) -> Run:
-        return self.runs[self.run_of[point]]
+        return self.runs[int(self.run_of[point])]
 
     def values(self, points: Indices) -> Floats:
         """[points, channels], for points in rising order."""

@@ -53,7 +53,7 @@ def train_members(
     progress(0.1)
 
     def standardised(scores: Floats) -> Floats:
-        return scores / max(scores[labels != ANOMALY].std(), 1e-3)
+        return scores / scores[labels != ANOMALY].std().clip(1e-3)
 
     def suspects_by(scores: Floats) -> Suspects:
         return Suspects.by(scores, labels) if options.search else isolated
@@ -92,7 +92,7 @@ def _usual(labels: Labels, suspects: Suspects) -> Indices:
 def _with_stand_ins(labels: Labels, isolation: Floats, view: View) -> Labels:
     """With no labeled anomaly, the strangest rows stand in for them."""
     nearest = view.rows[:, view.novelty_columns[NEAREST]]
-    strangeness = isolation / max(isolation.std(), 1e-3) + nearest / max(nearest.std(), 1e-3)
+    strangeness = isolation / isolation.std().clip(1e-3) + nearest / nearest.std().clip(1e-3)
     ranked = np.lexsort([-strangeness, labels != UNLABELED])
     taught = labels.copy()
     taught[ranked[: max(2, int(_STAND_IN_SHARE * len(labels)))]] = ANOMALY

@@ -30,7 +30,7 @@ class Teams:
     """[teams, rows]"""
 
     @classmethod
-    def deal(cls, labels: Labels, count: int) -> "Teams":
+    def deal(cls, labels: Labels, count: int) -> Teams:
         """A scarce row is kept from one team, and a plentiful one from half of them."""
         team = np.arange(count)[:, None]
         seen = np.ones((count, len(labels)), bool)

@@ -35,7 +35,7 @@ class Suspects:
     """How many of them to take seriously."""
 
     @classmethod
-    def by(cls, scores: Floats, labels: Labels) -> "Suspects":
+    def by(cls, scores: Floats, labels: Labels) -> Suspects:
         """From held-out scores."""
         pool = np.flatnonzero(labels == UNLABELED)
         if not len(pool):

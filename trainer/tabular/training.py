@@ -99,7 +99,7 @@ def finish(
 
 def _extremes(values: Floats, scaling: Scaling) -> Floats:
     """Each column's least and greatest value; the median if it has none."""
-    known = [reduce(values, axis=0) for reduce in (np.fmin.reduce, np.fmax.reduce)]
+    known = np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])
     return np.where(np.isnan(known), scaling.centre, known)
 
 

@@ -38,7 +38,7 @@ def usual_and_threshold(scores: Floats, labels: Labels, counted: float) -> tuple
 
     # The labeled anomalies' scores as a smooth curve, and the share of it that lies in the tail.
     peaks, width = _kernels(known - start, span=edges[-1] - start)
-    in_tail = max(norm.sf(0, peaks, width).mean(), 1e-9)
+    in_tail = max(float(norm.sf(0, peaks, width).mean()), 1e-9)
     density = norm.pdf(centres[:, None] - start, peaks, width).mean(axis=1) / in_tail
 
     mixture = Mixture(counts, np.zeros(_BINS), np.zeros(_BINS))
@@ -51,7 +51,7 @@ def usual_and_threshold(scores: Floats, labels: Labels, counted: float) -> tuple
 
     alike = 0.0
     if len(known):
-        hidden = mixture.like_labeled.sum() / max(in_tail, 0.2)
+        hidden = float(mixture.like_labeled.sum()) / max(in_tail, 0.2)
         alike = max(hidden + counted * len(usual), _LEAST_SHARE * len(usual))
     recall = norm.sf(edges[:-1, None] - start, peaks, width / 2).mean(axis=1)
     caught = _LEAN_TO_RECALL * (alike * recall + _from_the_top(mixture.other))
@@ -64,7 +64,7 @@ def _kernels(heights: Floats, span: float) -> tuple[Floats, float]:
     """Centres and width of a density estimate. It stays broad while there are few heights."""
     if not len(heights):
         return np.array([span]), span
-    count, prior_spread = len(heights), max(heights.mean(), span / 2) / 3
+    count, prior_spread = len(heights), max(float(heights.mean()), span / 2) / 3
     spread = np.sqrt((count * heights.var() + 2 * prior_spread**2) / (count + 2))
     return heights[:: 1 + count // 300], float(spread * count**-0.2)
 

@@ -27,7 +27,7 @@ class View:
     """What each measure was multiplied by."""
 
     @classmethod
-    def fit(cls, features: Floats, usual: Indices, rng: np.random.Generator) -> "View":
+    def fit(cls, features: Floats, usual: Indices, rng: np.random.Generator) -> View:
         """Measures novelty against the rows `usual`, of which the first become prototypes."""
         usual = usual[:_FITTED_ROWS]
         novelty = novelty_graph(features[usual], rng)

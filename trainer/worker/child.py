@@ -44,7 +44,7 @@ class Child:
                     self._replace()
                     return None
             crash, retire = self._pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._process.join(5)
             crash, retire = _cause_of_death(self._process.exitcode), True
         if retire:
