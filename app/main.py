@@ -13,9 +13,9 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 
-from app import problems, routes
-from app.gate import Gate
-from app.routes import scoring
+from app.http import problems, routes
+from app.http.gate import Gate
+from app.http.routes import scoring
 from app.service import Service
 from store.logs import configure_logging
 from store.settings import Settings

@@ -11,12 +11,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from app.access import KeyRing
+from app.http.access import KeyRing
 from app.serving.drift_watch import DriftWatch
 from app.serving.flagged_buffer import FlaggedBuffer
 from app.serving.registry import Registry
-from store.database import Database, Unavailable
-from store.periodic import repeat
+from store.db.connection import Database, Unavailable
+from store.db.outages import repeat
 from store.settings import Settings
 
 POLL_SECONDS = 0.25

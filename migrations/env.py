@@ -1,6 +1,6 @@
 from alembic import context
 
-from store.tables import metadata
+from store.db.tables import metadata
 
 context.configure(
     connection=context.config.attributes["connection"],

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from models.dads_options import DadsOptions
-from models.series_options import SeriesOptions
+from models.series.options import SeriesOptions
+from models.tabular.options import DadsOptions
 
 
 class TrainingOptions(BaseModel):

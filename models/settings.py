@@ -7,10 +7,10 @@ from zoneinfo import available_timezones
 from croniter import croniter
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
-from models.cells.table import match_names
 from models.errors import Notice, listed
 from models.limits import MAX_COLUMNS
-from models.schema import Column, ColumnType, Kind, Notation, Role
+from models.table.cells import match_names
+from models.table.schema import Column, ColumnType, Kind, Notation, Role
 
 
 def _known_zone(name: str) -> str:

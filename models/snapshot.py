@@ -2,8 +2,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from models.cells.table import Table
-from models.schema import Column, Kind
+from models.table.cells import Table
+from models.table.schema import Column, Kind
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from store.paging import Window, page
-from store.tables import changes
+from store.db.paging import Window, page
+from store.db.tables import changes
 
 
 def record(

@@ -9,13 +9,13 @@ import msgspec
 import sqlalchemy as sa
 from croniter import croniter
 
+from models.checkpoint.threshold import ThresholdRule
 from models.errors import Conflict, NotFound, quoted
-from models.schema import Column, Kind
 from models.settings import DetectorSettings, assign_roles
-from models.threshold import ThresholdRule
-from store.database import upsert
-from store.paging import Window, page
-from store.tables import detectors, now
+from models.table.schema import Column, Kind
+from store.db.connection import upsert
+from store.db.paging import Window, page
+from store.db.tables import detectors, now
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from models.arrays import Flags, Indices
 from models.errors import NotFound
-from models.timeline import within
-from store.paging import Window, page
-from store.tables import downtimes
+from models.series.timeline import within
+from store.db.paging import Window, page
+from store.db.tables import downtimes
 
 
 def add(connection: sa.Connection, detector_id: int, **values: Any) -> sa.Row[Any]:

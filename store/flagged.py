@@ -8,8 +8,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from models.arrays import UNLABELED
-from store.database import frame, upsert
-from store.tables import flagged, labels
+from store.db.connection import frame, upsert
+from store.db.tables import flagged, labels
 
 MOST_KEPT = 100_000
 _IDS_PER_QUERY = 500

@@ -5,12 +5,11 @@ import polars as pl
 import sqlalchemy as sa
 
 from models.arrays import Floats, Indices
-from models.batch import read_values
-from models.cells.records import stored_table
-from models.cells.table import Table
-from models.features import Features
-from models.reading import Reader
-from models.timeline import within
+from models.series.timeline import within
+from models.table.batch import read_values
+from models.table.cells import Table, stored_table
+from models.table.features import Features
+from models.table.reader import Reader
 from store import catalog, points, uploads
 from store.detectors import Detector
 

@@ -6,11 +6,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from models.errors import NotFound
-from models.incident import Incident
+from models.series.incidents import Incident
 from store import webhooks
+from store.db.paging import Window, page
+from store.db.tables import downtimes, incidents
 from store.detectors import Detector
-from store.paging import Window, page
-from store.tables import downtimes, incidents
 
 _FIELDS = sa.select(*(column for column in incidents.c if column.name != "detector_id"))
 _UPDATE = incidents.update().where(incidents.c.id == sa.bindparam("incident_id"))

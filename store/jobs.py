@@ -6,10 +6,11 @@ import sqlalchemy as sa
 
 from models.errors import NotFound, quoted
 from models.options import TrainingOptions
-from store import labels, queue, webhooks
-from store.ids import time_ordered_id
-from store.paging import Window, page
-from store.tables import detectors, jobs, now
+from store import labels, webhooks
+from store.db import queue
+from store.db.paging import Window, page
+from store.db.queue import time_ordered_id
+from store.db.tables import detectors, jobs, now
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED = ("queued", "running")

@@ -6,9 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from models.errors import NotFound
-from store.paging import Window, page
+from store.db.paging import Window, page
+from store.db.tables import keys
 from store.settings import new_key
-from store.tables import keys
 
 
 def digest(key: bytes) -> str:

@@ -8,10 +8,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from models.arrays import UNLABELED, Indices, Labels
-from models.timeline import split_by_series, within
-from store.database import frame
-from store.paging import Window, page
-from store.tables import labels, now
+from models.series.timeline import split_by_series, within
+from store.db.connection import frame
+from store.db.paging import Window, page
+from store.db.tables import labels, now
 
 _BATCH = 20_000
 

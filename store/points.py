@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from store.database import frame
-from store.tables import points, series_locks
+from store.db.connection import frame
+from store.db.tables import points, series_locks
 
 _LOCK = sa.text(
     "INSERT INTO series_locks (detector_id, series, revision) VALUES (:detector_id, :series, 1) "

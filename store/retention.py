@@ -6,10 +6,10 @@ import numpy as np
 import sqlalchemy as sa
 
 from models.arrays import UNLABELED, true_stretches
-from models.timeline import within
+from models.series.timeline import within
 from store import detectors, flagged, incidents, labels, points, tallies, versions
+from store.db.tables import now
 from store.detectors import Detector
-from store.tables import now
 
 _LEAST_CONTEXT = 400
 

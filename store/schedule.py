@@ -4,10 +4,10 @@ import sqlalchemy as sa
 
 from models.options import TrainingOptions
 from store import detectors, jobs, labels, versions
+from store.db.tables import detectors as detector_rows
+from store.db.tables import jobs as job_rows
+from store.db.tables import now
 from store.detectors import Detector
-from store.tables import detectors as detector_rows
-from store.tables import jobs as job_rows
-from store.tables import now
 
 
 def automated(connection: sa.Connection) -> list[Detector]:

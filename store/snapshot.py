@@ -7,10 +7,9 @@ import polars as pl
 import sqlalchemy as sa
 
 from models.arrays import UNLABELED, Flags
-from models.cells.records import stored_table
-from models.cells.table import match_names
+from models.series.timeline import split_by_series
 from models.snapshot import Snapshot
-from models.timeline import split_by_series
+from models.table.cells import match_names, stored_table
 from store import catalog, downtimes, flagged, incidents, points, uploads
 from store.detectors import Detector
 

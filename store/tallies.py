@@ -5,8 +5,8 @@ from datetime import timedelta
 import msgspec
 import sqlalchemy as sa
 
-from models.drift import RECENT_RECORDS, Tally
-from store.tables import now, tallies
+from models.monitoring.drift import RECENT_RECORDS, Tally
+from store.db.tables import now, tallies
 
 _RECENT_AGE = timedelta(days=7)
 

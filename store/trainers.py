@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from store.database import upsert
-from store.tables import Instant, trainers
+from store.db.connection import upsert
+from store.db.tables import Instant, trainers
 
 _NOW = sa.type_coerce(sa.func.current_timestamp(), Instant)
 

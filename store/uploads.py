@@ -7,12 +7,12 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from models.cells.table import Chunk, Table
 from models.errors import NotFound
-from models.schema import Notation
+from models.table.cells import Chunk, Table
+from models.table.schema import Notation
+from store.db.paging import Window, page
+from store.db.tables import chunks, uploads
 from store.detectors import Detector
-from store.paging import Window, page
-from store.tables import chunks, uploads
 
 
 def add(connection: sa.Connection, detector_id: int, table: Table, **described: Any) -> sa.Row[Any]:

@@ -7,10 +7,10 @@ import sqlalchemy as sa
 
 from models.errors import NotFound
 from store import audit, detectors, uploads
-from store.database import frame
+from store.db.connection import frame
+from store.db.paging import Window, page
+from store.db.tables import candidates, versions
 from store.detectors import Detector
-from store.paging import Window, page
-from store.tables import candidates, versions
 
 _DESCRIBED = sa.select(*(column for column in versions.c if column.name != "checkpoint"))
 

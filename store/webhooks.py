@@ -8,10 +8,10 @@ import msgspec
 import sqlalchemy as sa
 
 from models.errors import NotFound
-from store import queue
-from store.ids import time_ordered_id
-from store.paging import Window, page
-from store.tables import now, webhooks
+from store.db import queue
+from store.db.paging import Window, page
+from store.db.queue import time_ordered_id
+from store.db.tables import now, webhooks
 
 Event = Literal["incident.opened", "incident.closed", "job.ended", "drift.found"]
 

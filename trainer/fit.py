@@ -1,9 +1,10 @@
 """What either detector hands back to be calibrated, judged and published."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from models.arrays import Floats, Indices
+from models.monitoring.evaluation import LearningCurve
 
 # Called with the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
@@ -26,3 +27,4 @@ class Fit[State]:
     """Where the default verdict turns to "anomaly"."""
     review: Indices
     """The unlabeled rows most worth a look, best first."""
+    curves: list[LearningCurve] = field(default_factory=list)

@@ -39,7 +39,7 @@ def demo(
     with subprocess.Popen(command, env={"ANOMALYD_LOG_LEVEL": "WARNING", **os.environ}) as server:
         try:
             examples = settings.home / "examples"
-            subprocess.run([*PYTHON, "-m", "trainer.examples", examples], check=True)
+            subprocess.run([*PYTHON, "-m", "trainer.demo_data", examples], check=True)
             _wait_until_ready(client, server)
             _show_table(client, examples)
             _show_series(client, examples)

@@ -17,7 +17,7 @@ from store.logs import configure_logging
 from store.settings import Settings, SetupError
 
 if TYPE_CHECKING:
-    from store.database import Database
+    from store.db.connection import Database
 
 
 @contextmanager
@@ -31,8 +31,8 @@ def _database_errors_explained() -> Iterator[None]:
 
 
 def _migrated(url: str) -> Database:
-    from store.database import Database
-    from store.migrate import upgrade
+    from store.db.connection import Database
+    from store.db.migration import upgrade
 
     database = Database(url)
     with _database_errors_explained():
@@ -53,7 +53,7 @@ def migrate() -> None:
 
 def backup(file: Annotated[Path, Argument(help="A new file.")]) -> None:
     """Copy the whole database, as of one moment, into a file. The service may keep running."""
-    from store.backup import copy_all
+    from store.db.backup import copy_all
 
     if file.exists():
         raise SetupError(f"{file} exists already.")
@@ -70,7 +70,7 @@ def backup(file: Annotated[Path, Argument(help="A new file.")]) -> None:
 
 def restore(file: Annotated[Path, Argument(exists=True, dir_okay=False)]) -> None:
     """Fill an empty database, SQLite or PostgreSQL, from a backup."""
-    from store.backup import copy_all, is_backup, requeue_unfinished_jobs
+    from store.db.backup import copy_all, is_backup, requeue_unfinished_jobs
 
     target = migrated_database(Settings())
     with TemporaryDirectory() as folder, _database_errors_explained():
@@ -103,7 +103,7 @@ def _api_is_ready(settings: Settings) -> bool:
 
 def _trainer_is_alive(settings: Settings) -> bool:
     from store import trainers
-    from store.database import Database
+    from store.db.connection import Database
 
     with (
         _database_errors_explained(),

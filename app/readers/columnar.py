@@ -9,10 +9,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from app.readers.source import CHUNK_BYTES, Source, chunks_of, column_names, gathered
-from models.cells.records import check_size, column_of
-from models.cells.table import Table
-from models.cells.times import to_micros
 from models.errors import BadInput, TooLarge
+from models.table.cells import Table, check_size, column_of
+from models.table.times import to_micros
 
 _ARROW_FILE_MAGIC = b"ARROW1"
 # Numbers take more room unpacked than the same ones in a CSV at the limit.

@@ -1,6 +1,8 @@
 """CSV and TSV. Every cell is read as text."""
 
+import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -10,17 +12,21 @@ from typing import IO
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
+from clevercsv import Detector
 from pyarrow import csv as arrow_csv
 
-from app.readers.dialect import find_separator, first_rows
 from app.readers.layout import ROWS_TO_LOOK_AT, find_header, refuse_totals_row, without_blank_rows
 from app.readers.source import Source, chunks_of, column_names, gathered
-from models.cells.table import Table
 from models.errors import BadInput
+from models.table.cells import Table
 
 _HEAD_BYTES = 4 << 20
 # The parser reads many blocks ahead, and a row must fit in one.
 _BLOCK_BYTES = 2 << 20
+
+_SEPARATORS = ",;\t|"
+_DECIMAL_COMMA = re.compile(r"\s*-?[\d.]+(,\d+)?\s*")
+_QUOTED = re.compile(r'"[^"]*"')
 
 
 def read(source: Source) -> Table:
@@ -118,3 +124,34 @@ def _unpadded(part: pa.Table) -> pa.Table:
     """After a space, the parser takes a quote for part of the cell."""
     columns = [pc.replace_substring_regex(column, r'^ +"(.*)"$', r"\1") for column in part.columns]
     return pa.table(columns, schema=part.schema)
+
+
+def find_separator(lines: list[str]) -> str:
+    if lines and "\0" in lines[0]:
+        raise BadInput("The body is not text. If it is UTF-16, name it: ?charset=utf-16le.")
+    if lines and (stated := re.fullmatch(r"sep=([,;\t|])\s*", lines[0])):
+        return stated[1]
+    bare = [_QUOTED.sub("", line) for line in lines if line.strip()]
+    if len(bare) > 1 and "," not in bare[0] and all(map(_DECIMAL_COMMA.fullmatch, bare[1:])):
+        return ";"
+    seen = [each for each in _SEPARATORS if sum(each in line for line in bare) >= len(bare) / 2]
+    if len(seen) < 2:
+        return seen[0] if seen else ","
+    sample = "".join(lines[: max(3, 20_000 // len(lines[-1]))])
+    dialect = Detector().detect(sample, delimiters=seen)
+    if dialect is None or dialect.delimiter not in seen:
+        # Commas inside cells are common, so where two separators fit, the other one is meant.
+        return seen[1]
+    return dialect.delimiter
+
+
+def first_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """With the number of the line on which each ends."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        numbered = [(row, reader.line_num) for row in reader]
+    except csv.Error as error:
+        raise BadInput(f"Line {reader.line_num} cannot be read: {error}.") from error
+    if lines and lines[0].startswith("sep="):
+        numbered[0] = [], 1
+    return [row for row, _ in numbered], [line for _, line in numbered]

@@ -9,10 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from app.readers.source import CHUNK_BYTES, Source, chunks_of
-from models.cells.records import frame_of
-from models.cells.table import Chunk, Table
 from models.errors import BadInput
 from models.limits import MAX_NESTING
+from models.table.cells import Chunk, Table, frame_of
 
 _SHAPE = 'Send {"records": [{...}]}, or an array of objects.'
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from models.cells.numbers import read_numbers
-from models.cells.table import Table
-from models.cells.text import NO_READING
 from models.errors import BadInput, Notice, quoted
+from models.table.cells import Table
+from models.table.numbers import read_numbers
+from models.table.text import NO_READING
 
 ROWS_TO_LOOK_AT = 60
 

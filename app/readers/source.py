@@ -10,11 +10,10 @@ import pyarrow as pa
 import webencodings
 from pydantic import ConfigDict, Field
 
-from models.cells.records import check_size
-from models.cells.table import Chunk
-from models.cells.text import clean_name
 from models.errors import BadInput, listed, quoted
 from models.settings import NotationOptions, Text
+from models.table.cells import Chunk, check_size
+from models.table.text import clean_name
 
 CHUNK_BYTES = 8 << 20
 # Up to here a table stays unpacked, which spares a request for scores the packing.

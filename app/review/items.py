@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from models.reasons import Explanation, Reason, Resemblance
+from models.checkpoint.reasons import Explanation, Reason, Resemblance
 
 LIVE_TO_WEIGH = 300
 

@@ -10,10 +10,10 @@ import sqlalchemy as sa
 from app.review.items import LIVE_TO_WEIGH, ReviewItem, alternating, item_of
 from app.serving.served import Served
 from models.arrays import NORMAL, UNLABELED
-from models.cells.times import to_datetime
-from models.reasons import Explanation
+from models.checkpoint.reasons import Explanation
+from models.table.times import to_datetime
 from store import downtimes, incidents, labels
-from store.paging import Window
+from store.db.paging import Window
 
 
 def ranges_page(

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 from app.review.items import LIVE_TO_WEIGH, ReviewItem, alternating, item_of
 from app.serving.served import Served
 from models.arrays import Floats
-from models.batch import read_values
-from models.cells.records import stored_table
-from models.reading import Reader
-from models.reasons import deviations
+from models.checkpoint.reasons import deviations
+from models.table.batch import read_values
+from models.table.cells import stored_table
+from models.table.reader import Reader
 from store import flagged, labels
 
 # Records are near-duplicates if no feature differs by more than this, in half usual ranges.

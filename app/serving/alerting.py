@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from app.serving.scored import Scored
 from app.serving.served import Served
 from models.arrays import Flags, Floats, Indices
-from models.incident import Incident, advance
-from models.timeline import Stretch
+from models.series.incidents import Incident, advance
+from models.series.timeline import Stretch
 from store import downtimes, incidents
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from app.serving.served import Served
 from models.arrays import Flags, Floats
-from models.drift import MOST_NEW_CATEGORIES, RECENT_RECORDS, Drift, Tally, measure_drift
+from models.monitoring.drift import MOST_NEW_CATEGORIES, RECENT_RECORDS, Drift, Tally, measure_drift
 from store import detectors, tallies, webhooks
-from store.database import Database
-from store.tables import now
+from store.db.connection import Database
+from store.db.tables import now
 
 _TALLY_ROWS = 250
 _CHECK_AFTER_SECONDS = 3

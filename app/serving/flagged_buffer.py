@@ -2,9 +2,9 @@
 
 import threading
 
-from app import metrics
+from app.serving import metrics
 from store import detectors, flagged
-from store.database import Database
+from store.db.connection import Database
 
 _BUFFER_BYTES = 32 << 20
 

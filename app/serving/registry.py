@@ -9,11 +9,11 @@ from functools import lru_cache
 import sqlalchemy as sa
 
 from app.serving.served import Served
-from models import checkpoint
+from models.checkpoint import archive
+from models.checkpoint.model import Model
 from models.errors import BrokenCheckpoint, Conflict, NotFound, Notice, quoted
-from models.model import Model
 from store import detectors, versions
-from store.database import Database
+from store.db.connection import Database
 from store.detectors import Detector
 
 log = logging.getLogger("anomalyd.api")
@@ -85,7 +85,7 @@ class Registry:
 
     def _load(self, detector_id: int, version: int) -> Model:
         with self._database.read() as connection:
-            return checkpoint.load(versions.checkpoint(connection, detector_id, version))
+            return archive.load(versions.checkpoint(connection, detector_id, version))
 
     def _serve(self, connection: sa.Connection, detector: Detector) -> Served | None:
         old = self.served.get(detector.name)
@@ -94,7 +94,7 @@ class Registry:
         def model_of(version: int) -> Model:
             if old and old.version == version:
                 return old.model
-            return checkpoint.load(versions.checkpoint(connection, detector.id, version))
+            return archive.load(versions.checkpoint(connection, detector.id, version))
 
         active = detector.active_version
         try:

@@ -6,11 +6,11 @@ import numpy as np
 
 from app.serving.served import Served
 from models.arrays import Flags, Floats, Indices
-from models.batch import Batch
+from models.checkpoint.reasons import Explanation
 from models.errors import Notice, TooLarge, listed
 from models.limits import MAX_EXPLAINED_ROWS
-from models.reasons import Explanation
-from models.timeline import Stretch, check_rate, check_repeats, split_by_series, usual_step
+from models.series.timeline import Stretch, check_rate, check_repeats, split_by_series, usual_step
+from models.table.batch import Batch
 
 
 @dataclass(slots=True)

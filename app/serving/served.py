@@ -8,13 +8,13 @@ from functools import cached_property
 import msgspec
 
 from models.arrays import Floats, Indices
+from models.checkpoint.model import Model
+from models.checkpoint.reasons import Explainer
 from models.errors import Notice
-from models.features import Features
-from models.incident import Incident
-from models.model import Model
-from models.quick_json import QuickJson
-from models.reasons import Explainer
-from models.schema import Column, Notation
+from models.series.incidents import Incident
+from models.table.features import Features
+from models.table.quick_json import QuickJson
+from models.table.schema import Column, Notation
 from store.detectors import Detector
 
 

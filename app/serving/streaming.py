@@ -10,14 +10,14 @@ from app.serving.alerting import follow_incidents
 from app.serving.scored import Scored, finish_points, score_stretch, split_points, start
 from app.serving.served import Served, Tail
 from models.arrays import Flags, Indices
-from models.batch import Batch, Points
-from models.cells.times import DAY, SECOND, to_datetime
 from models.errors import BadInput, Notice, TooLarge
-from models.features import Features
 from models.limits import MAX_STREAMED_ROWS
-from models.timeline import LONG_GAP_STEPS, Stretch, check_rate
+from models.series.timeline import LONG_GAP_STEPS, Stretch, check_rate
+from models.table.batch import Batch, Points
+from models.table.features import Features
+from models.table.times import DAY, SECOND, to_datetime
 from store import history, incidents, points
-from store.database import Database
+from store.db.connection import Database
 from store.detectors import Detector
 
 _FOR_EVER = 2**62

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from app import metrics
 from app.service import Service
+from app.serving import metrics
 from app.serving.scored import Scored
 from app.serving.served import Served
 from models.arrays import Flags

@@ -2,7 +2,7 @@
 
 from benchmarks.series.detectors import InProcess, Verdicts
 from benchmarks.series.protocols import Case
-from models.series_options import SeriesOptions
+from models.series.options import SeriesOptions
 
 
 def variants(case: Case) -> dict[str, Verdicts]:

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from benchmarks.series.protocols import Case
 from benchmarks.service import Api
 from models.arrays import Flags, Floats, Indices
-from models.series import SeriesScorer
-from models.series_options import SeriesOptions
-from models.timeline import run_bounds, split_by_series, usual_step
+from models.series.options import SeriesOptions
+from models.series.scorer import SeriesScorer
+from models.series.timeline import run_bounds, split_by_series, usual_step
 from trainer.series import Run, fit
 
 DETECTOR = "/detectors/benchmark"

@@ -6,7 +6,7 @@ from sklearn.tree import ExtraTreeClassifier
 
 from benchmarks.tabular.datasets import Split
 from models.arrays import ANOMALY, Floats
-from models.scaling import Scaling
+from models.table.scaling import Scaling
 
 _TREES = 200
 

@@ -10,8 +10,8 @@ from sklearn.metrics import average_precision_score, f1_score, precision_recall_
 from benchmarks.tabular import baselines
 from benchmarks.tabular.datasets import KNOWN, OTHER, USUAL, Split, split
 from models.arrays import ANOMALY, NORMAL, Floats
-from models.dads_options import DadsOptions
-from models.tabular import TabularScorer, TabularState
+from models.tabular.options import DadsOptions
+from models.tabular.scorer import TabularScorer, TabularState
 from trainer.fit import Fit
 from trainer.tabular import blend, fit
 from trainer.tabular.training import finish, train

@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from models.arrays import Floats
-from models.scaling import Scaling
 from models.series.statistics import STATISTICS, trailing_statistics
+from models.table.scaling import Scaling
 
 # The statistics that novelty watches.
 WATCHED = tuple(product(("level", "step"), (1, 8, 64)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.arrays import Floats
-from models.runtime import Runtime
+from models.checkpoint.runtime import Runtime
 from models.series.baseline import Baseline
 from models.series.state import SeriesState
 from models.series.statistics import pieces

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 
 from models.arrays import Floats
-from trainer import export
+from trainer.export import graphs
 
 # Features are logarithmic out here: 0.35 beyond the fence is about 1.4 times as far from the
 # median as anything seen, and 0.7 twice as far.
@@ -51,11 +51,11 @@ class Fence:
         return cls(extremes[0], extremes[1], float(margin))
 
     def clip_graph(self) -> onnx.ModelProto:
-        return export.from_text(_CLIP, low=self.low, high=self.high)
+        return graphs.from_text(_CLIP, low=self.low, high=self.high)
 
     def penalty_graph(self, climb: float) -> onnx.ModelProto:
         """[rows, columns] -> [rows, 1]: 0 inside, and `climb` or more soon after the margin."""
-        return export.from_text(
+        return graphs.from_text(
             _PENALTY,
             middle=(self.high + self.low) / 2,
             reach=(self.high - self.low) / 2,

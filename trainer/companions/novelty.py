@@ -5,7 +5,7 @@ import onnx
 from sklearn.utils.extmath import randomized_svd
 
 from models.arrays import Floats
-from trainer import export
+from trainer.export import graphs
 
 NEAREST, NEAREST_WHITENED, MAHALANOBIS, CENTRE = MEASURES = range(4)
 
@@ -65,7 +65,7 @@ def novelty_graph(usual: Floats, rng: np.random.Generator) -> onnx.ModelProto:
 
     prototypes = centred[: min(_PROTOTYPES, max(_PROTOTYPE_CELLS // columns, 32))]
     whitened = prototypes @ axes
-    return export.from_text(
+    return graphs.from_text(
         _DISTANCES,
         mean=mean,
         axes=axes,

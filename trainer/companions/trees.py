@@ -11,7 +11,7 @@ import sklearn
 from sklearn.tree import ExtraTreeRegressor
 
 from models.arrays import Floats, Indices
-from trainer.companions.forest import Tree, forest_graph
+from trainer.export.forest import Tree, forest_graph
 
 # The rows that one tree takes as anomalous, and those that it takes as usual.
 Bag = tuple[Indices, Indices]

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import ANOMALY, Flags, Floats, Indices
-from models.model import Model
-from models.report import Report
+from models.checkpoint.model import Model
+from models.monitoring.evaluation import FEWEST_TO_TELL, Report
 from trainer.pipeline.dataset import Dataset, Source
-from trainer.pipeline.evaluation import FEWEST_TO_TELL
 
 # An anomaly in the top 1% is found; lower down it earns part of the credit.
 _FOUND = 0.5

@@ -3,14 +3,14 @@
 import msgspec
 import numpy as np
 
-from models import checkpoint
 from models.arrays import ANOMALY, Floats
-from models.calibration import Calibration
-from models.manifest import Landmarks, Manifest, Probe, Timing
-from models.model import Model
-from models.profile import Profile
-from models.reasons import deviations
-from models.threshold import Thresholds
+from models.checkpoint import archive
+from models.checkpoint.calibration import Calibration
+from models.checkpoint.manifest import Landmarks, Manifest, Probe, Timing
+from models.checkpoint.model import Model
+from models.checkpoint.reasons import deviations
+from models.checkpoint.threshold import Thresholds
+from models.monitoring.profile import Profile
 from trainer.fit import Fit
 from trainer.pipeline.dataset import Dataset
 
@@ -26,7 +26,7 @@ def assemble(dataset: Dataset, fit: Fit, timing: Timing | None) -> tuple[bytes, 
     usual = np.flatnonzero(dataset.labels != ANOMALY)
     usual = usual if timing else usual[:: 1 + len(usual) // _MOST_PROFILED]
     manifest = Manifest(
-        graph_sha256=checkpoint.checksum(fit.graph),
+        graph_sha256=archive.checksum(fit.graph),
         columns=dataset.columns,
         features=dataset.features,
         profiles=[
@@ -47,8 +47,8 @@ def assemble(dataset: Dataset, fit: Fit, timing: Timing | None) -> tuple[bytes, 
     finished = msgspec.structs.replace(
         manifest, landmarks=_landmarks(dataset, model, sample), probe=_probe(model, sample)
     )
-    packed = checkpoint.pack(finished, fit.graph)
-    return packed, checkpoint.load(packed)
+    packed = archive.pack(finished, fit.graph)
+    return packed, archive.load(packed)
 
 
 def _landmarks(dataset: Dataset, model: Model, usual: Floats) -> Landmarks:

@@ -6,9 +6,9 @@ import msgspec
 import numpy as np
 
 from models.arrays import UNLABELED, Floats, Indices
-from models.model import Model
-from models.reasons import Explainer
-from models.timeline import run_bounds
+from models.checkpoint.model import Model
+from models.checkpoint.reasons import Explainer
+from models.series.timeline import run_bounds
 from trainer.pipeline.dataset import Dataset
 
 Candidate = dict[str, Any]

@@ -7,15 +7,15 @@ import numpy as np
 import polars as pl
 
 from models.arrays import ANOMALY, UNLABELED, Flags, Floats, Indices, Labels
-from models.batch import plain_records
 from models.errors import BadInput, Notice
-from models.features import Encoding, Features
 from models.limits import FEWEST_TRAINING_ROWS
-from models.reading import Reader
-from models.schema import Column, features_of
+from models.series.timeline import Stretch, split_by_series
 from models.snapshot import Snapshot
-from models.survey import ignored_notice
-from models.timeline import Stretch, split_by_series
+from models.table.batch import plain_records
+from models.table.features import Encoding, Features
+from models.table.quality import ignored_notice
+from models.table.reader import Reader
+from models.table.schema import Column, features_of
 from trainer.pipeline import giveaways
 
 # A labeled record with more unlabeled twins than this is just a common combination of values.

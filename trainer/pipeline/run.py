@@ -5,20 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import ANOMALY, Indices
+from models.checkpoint.manifest import Timing
+from models.checkpoint.model import Model
 from models.errors import BadInput, Notice, summarised
-from models.manifest import Timing
-from models.model import Model
+from models.monitoring.evaluation import Report, evaluate
 from models.options import TrainingOptions
-from models.report import Report
+from models.series.timeline import own_steps, run_bounds, usual_step
 from models.snapshot import Snapshot
-from models.timeline import own_steps, run_bounds, usual_step
 from trainer import series, tabular
 from trainer.fit import Fit, Progress
 from trainer.pipeline.activation import Evidence, Incumbent, objection
 from trainer.pipeline.assembly import assemble
 from trainer.pipeline.candidates import Candidate, ranges_to_review, records_to_review
 from trainer.pipeline.dataset import Dataset, prepare
-from trainer.pipeline.evaluation import evaluate
 
 _UNSUPERVISED = Notice(
     "unsupervised",
@@ -47,6 +46,7 @@ def train(
     checkpoint, model = assemble(dataset, fit, timing)
     scores = model.manifest.calibration.scores(fit.held_out)
     report = evaluate(scores, dataset.labels, groups, model.manifest.thresholds.auto)
+    report.learning_curves = fit.curves
     if timing:
         to_review = ranges_to_review(dataset, model, fit.review, scores)
     else:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import NORMAL, Flags, Floats, Indices
-from models.scaling import Scaling
 from models.series.baseline import WATCHED_ROWS, Baseline, Units
+from models.table.scaling import Scaling
 from trainer.series import channels
 from trainer.series.envelope import IS_STEP, Trust, fit_envelope, quantiles
 from trainer.series.history import FEWEST_POINTS, History, thinned

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from models.arrays import Floats
-from models.scaling import Scaling
+from models.table.scaling import Scaling
 from trainer.series.history import History
 
 # A channel wanders fully once this share of its variance lies between the quarters of its

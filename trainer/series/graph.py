@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from models.series.state import Inputs
-from trainer import export
-from trainer.networks import frozen_linear
-from trainer.series.agent import DeepQ
-from trainer.series.encoder import Encoder
+from trainer.export import graphs
+from trainer.rl.networks import frozen_linear
+from trainer.rl.series.dqn import DeepQ
+from trainer.rl.series.ts2vec import Encoder
 from trainer.series.judges import Judges
 
 
@@ -19,9 +19,9 @@ def build_graph(encoder: Encoder, judges: Judges, inputs: Inputs) -> onnx.ModelP
     example = torch.zeros(encoder.context + 8, inputs.columns)
     # No operation here reads the number of points, so the graph takes any. Tracing it as a
     # symbol would take three times as long, and longer than all of the training.
-    return export.side_by_side(
-        export.from_torch(policy, example, dynamic_axes=()),
-        export.chain(_without_first_rows(encoder.context), judges.forests[0].graph()),
+    return graphs.side_by_side(
+        graphs.from_torch(policy, example, dynamic_axes=()),
+        graphs.chain(_without_first_rows(encoder.context), judges.forests[0].graph()),
     )
 
 
@@ -45,4 +45,4 @@ class _Policy(nn.Module):
 
 def _without_first_rows(count: int) -> onnx.ModelProto:
     end = np.iinfo(np.int64).max
-    return export.from_text("output = Slice(input, start, end)", start=[count], end=[end])
+    return graphs.from_text("output = Slice(input, start, end)", start=[count], end=[end])

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from models.arrays import Flags, Floats, Indices
-from models.series_options import SeriesOptions
+from models.series.options import SeriesOptions
 from trainer.companions.trees import Bag, BaggedTrees
 from trainer.fit import Progress
-from trainer.series.agent import DeepQ
-from trainer.series.environment import Environment
+from trainer.rl.series.dqn import DeepQ
+from trainer.rl.series.environment import Environment
 from trainer.series.examples import FOLDS, Examples
 from trainer.series.observations import Observations
 

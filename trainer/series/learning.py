@@ -7,12 +7,12 @@ import onnx
 import torch
 
 from models.arrays import Flags, Floats
+from models.series.options import SeriesOptions
 from models.series.state import Inputs
-from models.series_options import SeriesOptions
 from trainer.fit import Progress
+from trainer.rl.series.ts2vec import train_encoder
 from trainer.series.baselines import Baselines
 from trainer.series.channels import moving_channels
-from trainer.series.contrast import train_encoder
 from trainer.series.examples import NO_FOLD, assign_folds, choose_examples
 from trainer.series.graph import build_graph
 from trainer.series.history import History

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from models.arrays import Floats, Indices
 from models.series.state import Inputs
+from trainer.rl.series.ts2vec import Encoder
 from trainer.series.baselines import Baselines
-from trainer.series.encoder import Encoder
 from trainer.series.history import History
 
 

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.arrays import ANOMALY, Flags
-from models.series import SeriesState
 from models.series.baseline import WATCHED
-from models.series.state import THRESHOLD, Blend
+from models.series.options import SeriesOptions
+from models.series.state import THRESHOLD, Blend, SeriesState
 from models.series.statistics import CONTEXT
-from models.series_options import SeriesOptions
-from trainer import export
+from trainer.export import graphs
 from trainer.fit import Fit, Progress
 from trainer.series.baselines import BaselineFitter
 from trainer.series.channels import moving_channels
@@ -62,7 +61,7 @@ def fit(
         weights = options.novelty_weight / limit, options.agent_weight, options.tree_weight
         blend = _POLICY_ALONE if policy_only else Blend(*weights)
     else:
-        graph = export.from_text("output = Identity(input)")
+        graph = graphs.from_text("output = Identity(input)")
         inputs, served, fresh, blend = None, None, None, Blend(novelty=THRESHOLD / limit)
 
     scores, fresh_scores = blend.score(novelty, served), blend.score(novelty, fresh)

@@ -6,10 +6,10 @@ import numpy as np
 import onnx
 
 from models.arrays import ANOMALY, Labels
-from trainer import export
 from trainer.companions.fence import Fence
-from trainer.companions.forest import forest_graph
 from trainer.companions.novelty import CENTRE, NEAREST, NEAREST_WHITENED
+from trainer.export import graphs
+from trainer.export.forest import forest_graph
 from trainer.tabular.members import Members
 
 # A record is flagged whatever the blend says, once the logarithm of its squared distance from the
@@ -62,7 +62,7 @@ class Blend:
         members, (trees, policy, *novelty) = self._members, self._scale
         agents = len(members.actions)
         mean_action = np.tile([policy / agents, 0], agents)[:, None]
-        terms = [export.chain(members.policy, export.linear(mean_action, np.zeros(1)))]
+        terms = [graphs.chain(members.policy, graphs.linear(mean_action, np.zeros(1)))]
         if trees:
             terms.append(forest_graph(members.forests.trees(weight=trees)))
         # Enough to lift the most usual record over the threshold, with room to spare.
@@ -70,12 +70,12 @@ class Blend:
         if any(novelty):
             weight = np.zeros((members.view.rows.shape[1], 1))
             weight[self._novelty_columns, 0] = novelty
-            blended = export.summed(*terms, export.linear(weight, np.zeros(1)))
-            score = export.greatest(blended, self._novelty_floor(threshold, climb))
+            blended = graphs.summed(*terms, graphs.linear(weight, np.zeros(1)))
+            score = graphs.greatest(blended, self._novelty_floor(threshold, climb))
         else:
-            score = export.summed(*terms)
-        inside = export.chain(fence.clip_graph(), members.view.graph, score)
-        return export.summed(inside, fence.penalty_graph(climb))
+            score = graphs.summed(*terms)
+        inside = graphs.chain(fence.clip_graph(), members.view.graph, score)
+        return graphs.summed(inside, fence.penalty_graph(climb))
 
     def _novelty_floor(self, threshold: float, climb: float) -> onnx.ModelProto:
         """Catches a new combination of values that are each within the fence."""
@@ -86,6 +86,6 @@ class Blend:
         slopes = np.zeros((view.rows.shape[1], len(measures)))
         slopes[columns, range(len(measures))] = -climb / margin
         offsets = limit * climb / margin
-        return export.from_text(
+        return graphs.from_text(
             _FLOOR, slopes=slopes, offsets=offsets, threshold=threshold, last_axis=[1]
         )

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import ANOMALY, NORMAL, Flags, Indices, Labels
-from trainer import export
-from trainer.companions.forest import Tree, forest_graph
 from trainer.companions.trees import Bag, BaggedTrees
+from trainer.export import graphs
+from trainer.export.forest import Tree, forest_graph
 from trainer.tabular.sample import Teams
 from trainer.tabular.suspects import Suspects
 from trainer.tabular.view import View
@@ -67,7 +67,7 @@ class Forests:
         self._forests = [grow(seen, recipe) for seen in teams.seen for recipe in recipes]
         team = np.arange(len(teams.seen)).repeat(count * len(recipes))
         by_team = forest_graph(self.trees(weight=len(teams.seen)), outputs=team)
-        self.votes = export.evaluate(by_team, view.rows).T
+        self.votes = graphs.evaluate(by_team, view.rows).T
         """[teams, rows]"""
 
     def trees(self, weight: float) -> list[Tree]:

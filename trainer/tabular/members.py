@@ -6,12 +6,12 @@ import numpy as np
 import onnx
 
 from models.arrays import ANOMALY, NORMAL, UNLABELED, Flags, Floats, Indices, Labels
-from models.dads_options import DadsOptions
-from trainer import export
+from models.tabular.options import DadsOptions
 from trainer.companions.isolation import isolation_scores
 from trainer.companions.novelty import NEAREST
-from trainer.dads.training import train_policy
+from trainer.export import graphs
 from trainer.fit import Progress
+from trainer.rl.dads.sac import train_policy
 from trainer.tabular.forests import FINAL, SCOUTING, Forests
 from trainer.tabular.sample import Teams
 from trainer.tabular.suspects import Suspects
@@ -74,8 +74,8 @@ def train_members(
         rng,
         lambda done: progress(0.2 + 0.7 * done),
     )
-    graph = export.chain(export.leading_columns(len(view.policy_columns)), policy.actors.graph())
-    actions = export.evaluate(graph, view.rows)[:, ::2].T
+    graph = graphs.chain(graphs.leading_columns(len(view.policy_columns)), policy.actors.graph())
+    actions = graphs.evaluate(graph, view.rows)[:, ::2].T
 
     suspects = suspects_by(rough + standardised(teams.held_out(actions)))
     forests = Forests(view, labels, teams, suspects, FINAL, options.trees, rng)

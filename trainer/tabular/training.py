@@ -6,9 +6,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from models.arrays import ANOMALY, UNLABELED, Floats, Indices, Labels
-from models.dads_options import DadsOptions
-from models.scaling import Scaling
-from models.tabular import TabularScorer, TabularState
+from models.table.scaling import Scaling
+from models.tabular.options import DadsOptions
+from models.tabular.scorer import TabularScorer, TabularState
 from trainer.companions.fence import Fence
 from trainer.companions.novelty import MAHALANOBIS, NEAREST, NEAREST_WHITENED
 from trainer.fit import Fit, Progress

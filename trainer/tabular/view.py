@@ -6,8 +6,8 @@ import numpy as np
 import onnx
 
 from models.arrays import Floats, Indices
-from trainer import export
 from trainer.companions.novelty import MEASURES, novelty_graph
+from trainer.export import graphs
 
 _FITTED_ROWS = 3000
 _FOLDS = 5
@@ -31,23 +31,23 @@ class View:
         """Measures novelty against the rows `usual`, of which the first become prototypes."""
         usual = usual[:_FITTED_ROWS]
         novelty = novelty_graph(features[usual], rng)
-        added = export.evaluate(novelty, features)
+        added = graphs.evaluate(novelty, features)
         # A row is at distance 0 from itself, so the fitted rows are measured against the others.
         for fold in range(min(_FOLDS, len(usual)) if len(usual) > 1 else 0):
             held = slice(fold, None, _FOLDS)
             without = novelty_graph(features[np.delete(usual, held)], rng)
-            measured = export.evaluate(without, features[usual[held]])
+            measured = graphs.evaluate(without, features[usual[held]])
             added[usual[held], : len(MEASURES)] = measured[:, MEASURES]
 
         long_enough = len(usual) >= _ROWS_PER_COLUMN * features.shape[1]
         kept = added.shape[1] if long_enough else len(MEASURES)
         scale = _NOVELTY_SPREAD / added[usual].std(axis=0).clip(0.01)
         weight = np.diag(scale)[:, :kept]
-        standardise = export.linear(weight, -added[usual].mean(axis=0) @ weight)
-        graph = export.side_by_side(
-            export.from_text("output = Identity(input)"), export.chain(novelty, standardise)
+        standardise = graphs.linear(weight, -added[usual].mean(axis=0) @ weight)
+        graph = graphs.side_by_side(
+            graphs.from_text("output = Identity(input)"), graphs.chain(novelty, standardise)
         )
-        rows = np.hstack([features, export.evaluate(standardise, added)])
+        rows = np.hstack([features, graphs.evaluate(standardise, added)])
         return cls(graph, rows, features.shape[1], scale[MEASURES])
 
     @property

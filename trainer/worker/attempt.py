@@ -9,15 +9,15 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from models import checkpoint
+from models.checkpoint import archive
 from models.errors import BrokenCheckpoint, NotFound, Refusal
+from models.monitoring.evaluation import Report
 from models.options import TrainingOptions
-from models.report import Report
 from store import detectors, jobs, labels, snapshot, versions
-from store.database import Database, Unavailable
+from store.db.connection import Database, Unavailable
+from store.db.outages import write_patiently
 from store.detectors import Detector
 from store.logs import configure_logging
-from store.periodic import write_patiently
 from store.settings import Settings
 from trainer.fit import Progress
 from trainer.pipeline.activation import Incumbent
@@ -76,7 +76,7 @@ def _incumbent(connection: sa.Connection, detector: Detector) -> Incumbent | Non
         return None
     with suppress(BrokenCheckpoint, NotFound):
         version = versions.get(connection, detector.id, number)
-        model = checkpoint.load(versions.checkpoint(connection, detector.id, number))
+        model = archive.load(versions.checkpoint(connection, detector.id, number))
         return Incumbent(
             number, model, msgspec.convert(version.report, Report), version.last_label_id
         )

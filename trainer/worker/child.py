@@ -65,7 +65,7 @@ def _serve(pipe: Connection) -> None:
     os.nice(10)
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Only this process loads torch.
-    from trainer.export import warm_up
+    from trainer.export.graphs import warm_up
     from trainer.worker.attempt import Attempts
 
     attempts = Attempts()

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from standardwebhooks import Webhook
 
 from store import webhooks
-from store.database import Database
-from store.periodic import write_patiently
-from store.tables import now
+from store.db.connection import Database
+from store.db.outages import write_patiently
+from store.db.tables import now
 
 # Seconds before each further try: about two days in all.
 _RETRY_AFTER = (1, 2, 5, 10, 30, 60, 300, 900, 3_600, 7_200, 21_600, 43_200, 86_400)

@@ -5,8 +5,8 @@ from datetime import timedelta
 from dbos import DBOS
 
 from store import detectors, retention, schedule
-from store.database import Database
-from store.tables import now
+from store.db.connection import Database
+from store.db.tables import now
 
 _KEEP_FINISHED_WORK = timedelta(days=7)
 

@@ -7,7 +7,7 @@ import time
 from dbos import DBOS
 
 from store import trainers
-from store.database import Database
+from store.db.connection import Database
 
 log = logging.getLogger("anomalyd.trainer")
 

@@ -10,17 +10,18 @@ from contextlib import suppress
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
-from store import queue, trainers
-from store.database import Database, Unavailable
-from store.ids import time_ordered_id
+from store import trainers
+from store.db import queue
+from store.db.connection import Database, Unavailable
+from store.db.outages import repeat
+from store.db.queue import time_ordered_id
 from store.logs import configure_logging
-from store.periodic import repeat
 from store.settings import Settings
 from trainer.worker import housekeeping
 from trainer.worker.child import Child
 from trainer.worker.delivery import deliver
+from trainer.worker.jobs import see_through
 from trainer.worker.liveness import Liveness
-from trainer.worker.taking import see_through
 
 log = logging.getLogger("anomalyd.trainer")
 

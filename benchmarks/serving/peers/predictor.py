@@ -6,8 +6,8 @@ import zipfile
 import msgspec
 
 from models.arrays import Floats
-from models.calibration import Calibration
-from models.tabular import TabularScorer, TabularState
+from models.checkpoint.calibration import Calibration
+from models.tabular.scorer import TabularScorer, TabularState
 
 with zipfile.ZipFile(os.environ["CHECKPOINT"]) as archive:
     _manifest = msgspec.json.decode(archive.read("manifest.json"))

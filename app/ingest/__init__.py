@@ -1,0 +1,1 @@
+"""Changes to what a detector holds: uploads, taking them back, and settings."""

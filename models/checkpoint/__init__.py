@@ -1,0 +1,1 @@
+"""What training leaves behind, and what every kind of detector does with it."""

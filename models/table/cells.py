@@ -1,0 +1,194 @@
+"""A table of cells as received, held in compressed chunks and read one column at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from models.arrays import Indices
+from models.errors import Notice, TooLarge
+from models.limits import MAX_CELLS, MAX_COLUMNS
+from models.table.schema import Notation
+from models.table.text import clean_name, fold_name, unmistakable_text
+
+# A smaller chunk is unpacked whole, which suits tables of thousands of columns.
+_SMALL_CHUNK_BYTES = 1 << 20
+
+Record = dict[str, Any]
+_NO_VALUE = type(None)
+_EXACT_IN_A_FLOAT = 2**53
+
+
+class Chunk:
+    """Some rows of a table, as a frame or as the Parquet bytes that the database holds."""
+
+    def __init__(self, rows: pl.DataFrame | bytes) -> None:
+        self._rows = rows
+        self._file = None if isinstance(rows, pl.DataFrame) else pq.ParquetFile(pa.py_buffer(rows))
+
+    @classmethod
+    def packed(cls, rows: pa.Table) -> Chunk:
+        sink = pa.BufferOutputStream()
+        pq.write_table(
+            rows,
+            sink,
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=False,
+            write_statistics=False,
+        )
+        return cls(sink.getvalue().to_pybytes())
+
+    @property
+    def parquet(self) -> bytes:
+        rows = self._rows
+        return rows if isinstance(rows, bytes) else Chunk.packed(rows.to_arrow()).parquet
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        names = self._file.schema_arrow.names if self._file else self.frame.columns
+        return {name: position for position, name in enumerate(names)}
+
+    @cached_property
+    def height(self) -> int:
+        return self._file.metadata.num_rows if self._file else self.frame.height
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        return self.unpacked()
+
+    def unpacked(self) -> pl.DataFrame:
+        if isinstance(self._rows, pl.DataFrame):
+            return self._rows
+        return pl.DataFrame(pq.ParquetFile(pa.py_buffer(self._rows)).read(use_threads=False))
+
+    def column(self, name: str) -> pl.Series:
+        if name not in self.positions:
+            return pl.repeat(None, self.height, eager=True).alias(name)
+        if self._file is None or len(self._rows) < _SMALL_CHUNK_BYTES:
+            return self.frame.get_column(name)
+        return pl.Series(self._file.reader.read_column(self.positions[name])).alias(name)
+
+
+@dataclass
+class Table:
+    chunks: list[Chunk]
+    notation: Notation = field(default_factory=Notation)
+    """What the request says of how numbers and times are written."""
+    separator: str | None = None
+    """Of a text file; "cell" for a workbook; None for the formats that programs write."""
+    absent: dict[str, int] = field(default_factory=dict)
+    """For JSON, the first row that leaves each key out."""
+    notices: list[Notice] = field(default_factory=list)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for chunk in self.chunks for name in chunk.positions))
+
+    @cached_property
+    def height(self) -> int:
+        return sum(chunk.height for chunk in self.chunks)
+
+    def column(self, name: str) -> pl.Series:
+        parts = [chunk.column(name) for chunk in self.chunks]
+        if len(parts) <= 1:
+            return parts[0] if parts else pl.Series(name)
+        types = {part.dtype for part in parts} - {pl.Null}
+        if len(types) > 1 and not all(dtype.is_numeric() for dtype in types):
+            parts = [unmistakable_text(part) for part in parts]
+        return pl.concat([part.to_frame() for part in parts], how="vertical_relaxed").to_series()
+
+    def take(self, rows: Sequence[int] | Indices) -> Table:
+        """These rows, in this order. Only the chunks that hold them are unpacked."""
+        wanted = np.asarray(rows, dtype=int)
+        starts = np.cumsum([0, *(chunk.height for chunk in self.chunks)])
+        owners = np.searchsorted(starts, wanted, side="right") - 1
+        parts = [
+            Chunk(self.chunks[owner].unpacked()[wanted[owners == owner] - starts[owner]])
+            for owner in np.unique(owners)
+        ]
+        if len(parts) > 1:
+            by_chunk, order = Table(parts), np.argsort(np.argsort(owners, kind="stable"))
+            parts = [
+                Chunk(pl.DataFrame({name: by_chunk.column(name) for name in self.names})[order])
+            ]
+        return Table(parts or [Chunk(pl.DataFrame())], self.notation, self.separator)
+
+    def packed(self) -> Table:
+        return Table([Chunk(chunk.parquet) for chunk in self.chunks], self.notation, self.separator)
+
+    def match(self, wanted: list[str]) -> dict[str, str]:
+        """This table's name for each wanted column that it has."""
+        return match_names(wanted, self.names)
+
+
+def match_names(wanted: list[str], present: list[str]) -> dict[str, str]:
+    """Exact names first, since `b` and `B` may be two columns; then ignoring case and spaces."""
+    exact = set(wanted) & set(present)
+    loose = {fold_name(name): name for name in reversed(present) if name not in exact}
+    matches = {name: name if name in exact else loose.pop(fold_name(name), None) for name in wanted}
+    return {name: match for name, match in matches.items() if match is not None}
+
+
+def check_size(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise TooLarge(f"The table has {columns:,} columns; {MAX_COLUMNS:,} is the most.")
+    if rows * columns > MAX_CELLS:
+        raise TooLarge(f"The table has over {MAX_CELLS:,} cells. Send it in parts.")
+
+
+def column_of(name: str, values: Sequence[Any]) -> pl.Series:
+    """Typed where all values share a type, and text where they do not."""
+    types = set(map(type, values)) - {_NO_VALUE}
+    if types <= {str} or types in ({bool}, {datetime}):
+        return pl.Series(name, values)
+    if types <= {int, float}:
+        numbers = pl.Series(name, values, dtype=pl.Float64, strict=False)
+        lost = numbers.null_count() > values.count(None)
+        if not lost and (int not in types or numbers.abs().lt(_EXACT_IN_A_FLOAT).all()):
+            return numbers if float in types else numbers.cast(pl.Int64)
+    text = pl.Series(name, [_as_text(name, value) for value in values], dtype=pl.String)
+    if float not in types:
+        return text
+    floats = pl.Series(
+        [value if type(value) is float else None for value in values], dtype=pl.Float64
+    )
+    return unmistakable_text(floats).fill_null(text).alias(name)
+
+
+def _as_text(name: str, value: Any) -> str | None:
+    if isinstance(value, list | dict):
+        return msgspec.json.encode(value).decode()
+    if isinstance(value, date):
+        return value.isoformat()
+    return None if value is None else str(value)
+
+
+def frame_of(records: list[Record]) -> tuple[pl.DataFrame, dict[str, int]]:
+    """The records as columns; and for each key that some leave out, the first such row."""
+    keys = dict.fromkeys(key for record in records for key in record)
+    if any(key != clean_name(key) for key in keys):
+        return frame_of([{clean_name(k): value for k, value in each.items()} for each in records])
+    check_size(len(records), len(keys))
+    ragged = any(len(record) < len(keys) for record in records)
+    absent = {
+        key: row
+        for key in (keys if ragged else ())
+        if (row := next((row for row, each in enumerate(records, 1) if key not in each), 0))
+    }
+    columns = {key: column_of(key, [record.get(key) for record in records]) for key in keys}
+    return pl.DataFrame(columns or None, height=len(records)), absent
+
+
+def stored_table(records: Sequence[str], batch: int = 50_000) -> Table:
+    """A table of records that were kept as JSON text."""
+    parts = (records[start : start + batch] for start in range(0, max(1, len(records)), batch))
+    decoded = (msgspec.json.decode(f"[{','.join(part)}]") for part in parts)
+    return Table([Chunk(frame_of(part)[0]) for part in decoded])

@@ -1,0 +1,1 @@
+"""The database itself: connections, tables, migration, backup and the work queue."""

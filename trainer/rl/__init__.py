@@ -1,0 +1,1 @@
+"""The papers' agents. Each paper has an environment and an update, in a file each."""
