@@ -11,7 +11,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from app.http.access import KeyRing
+from app.access import KeyRing
+from app.serving.dataplane import Dataplane
 from app.serving.drift_watch import DriftWatch
 from app.serving.flagged_buffer import FlaggedBuffer
 from app.serving.registry import Registry
@@ -32,6 +33,7 @@ class Service:
         self.registry = Registry(self.database)
         self.flagged = FlaggedBuffer(self.database)
         self.drift = DriftWatch(self.database)
+        self.dataplane = Dataplane(self.database, self.flagged, self.drift)
         self._keys_lock, self._stopping = threading.Lock(), threading.Event()
         self._bulk_done = False
         self._quick = ThreadPoolExecutor(16)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from models.errors import Notice, listed
 from models.limits import MAX_COLUMNS
 from models.table.cells import match_names
-from models.table.schema import Column, ColumnType, Kind, Notation, Role
+from models.table.schema import Column, ColumnType, Notation, Role
 
 
 def _known_zone(name: str) -> str:
@@ -72,6 +72,9 @@ class DetectorSettings(NotationOptions):
         None, ge=1, le=1_000_000, description="Retrain after this many new labels."
     )
 
+    def column_for(self, role: Role) -> str | None:
+        return getattr(self, f"{role}_column")
+
     def with_label_column(self, name: str | None) -> Self:
         """An earlier label column is ignored from now on, lest it turn into a feature."""
         ignored = [
@@ -100,8 +103,12 @@ class DetectorSettings(NotationOptions):
         return [Notice("unknown_columns", detail)] if unknown and columns else []
 
 
-def assign_roles(inferred: list[Column], kind: Kind, settings: DetectorSettings) -> list[Column]:
-    """The schema in force: what was inferred, corrected by the settings."""
+def assign_roles(
+    inferred: list[Column],
+    settings: DetectorSettings,
+    key_roles: tuple[Role, ...],
+    unlearned: dict[ColumnType, str],
+) -> list[Column]:
     names = [column.name for column in inferred]
 
     def named(*wanted: str | None) -> dict[str, str]:
@@ -110,18 +117,14 @@ def assign_roles(inferred: list[Column], kind: Kind, settings: DetectorSettings)
 
     roles: dict[str, Role] = {
         **dict.fromkeys(named(*settings.ignore_columns), "ignored"),
-        **dict.fromkeys(named(settings.id_column), "id"),
-        **dict.fromkeys(named(settings.series_column), "series"),
+        **{name: role for role in key_roles for name in named(settings.column_for(role))},
         **dict.fromkeys(named(settings.label_column), "label"),
     }
     types: dict[str, ColumnType] = {
         **dict.fromkeys(named(*settings.categorical_columns), "category"),
         **{name: settings.column_types[key] for name, key in named(*settings.column_types).items()},
+        **dict.fromkeys(named(settings.timestamp_column), "time"),
     }
-    for name in named(settings.timestamp_column):
-        types[name] = "time"
-        if kind == "timeseries":
-            roles[name] = "timestamp"
     optional = named(*settings.optional_columns)
 
     def corrected(column: Column) -> Column:
@@ -130,8 +133,7 @@ def assign_roles(inferred: list[Column], kind: Kind, settings: DetectorSettings)
         if column.name in roles:
             left_out = roles[column.name] == "ignored" and column.name in optional
             return replace(column, role=roles[column.name], note=None, optional=left_out)
-        if kind == "timeseries" and column.type == "time":
-            column = replace(column, note="time is never a feature of a series")
+        column = replace(column, note=unlearned.get(column.type, column.note))
         role: Role = "ignored" if column.note else "feature"
         return replace(column, role=role, optional=column.name in optional)
 

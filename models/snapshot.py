@@ -3,14 +3,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from models.table.cells import Table
-from models.table.schema import Column, Kind
+from models.table.schema import Column, KindName
 
 
 @dataclass(frozen=True)
 class Snapshot:
     """A detector's data, as training gets it."""
 
-    kind: Kind
+    kind: KindName
     columns: list[Column]
     tables: list[Table]
     rows: pl.DataFrame

@@ -11,8 +11,9 @@ from croniter import croniter
 
 from models.checkpoint.threshold import ThresholdRule
 from models.errors import Conflict, NotFound, quoted
-from models.settings import DetectorSettings, assign_roles
-from models.table.schema import Column, Kind
+from models.kinds import KINDS, Kind
+from models.settings import DetectorSettings
+from models.table.schema import Column, KindName
 from store.db.connection import upsert
 from store.db.paging import Window, page
 from store.db.tables import detectors, now
@@ -35,23 +36,20 @@ class Detector:
 
     @cached_property
     def columns(self) -> list[Column]:
-        return assign_roles(self.inferred, self.kind, self.settings)
+        return self.kind.columns(self.inferred, self.settings)
 
     @property
     def keyed_by(self) -> tuple[str | None, ...]:
-        """The settings that decide the keys of uploaded rows: columns first, then notation."""
-        own = self.settings
-        if self.is_series:
-            return own.series_column, own.timestamp_column, own.timezone, own.date_format
-        return (own.id_column,)
+        return self.kind.keyed_by(self.settings)
 
     @property
     def is_series(self) -> bool:
-        return self.kind == "timeseries"
+        return self.kind.name == "timeseries"
 
 
 def _detector(row: sa.Row[Any]) -> Detector:
     parsed: dict[str, Any] = {
+        "kind": KINDS[row.kind],
         "threshold": ThresholdRule(**row.threshold),
         "settings": DetectorSettings(**row.settings),
         "inferred": msgspec.convert(row.inferred, list[Column]),
@@ -60,7 +58,7 @@ def _detector(row: sa.Row[Any]) -> Detector:
 
 
 def create(
-    connection: sa.Connection, name: str, kind: Kind, settings: DetectorSettings
+    connection: sa.Connection, name: str, kind: KindName, settings: DetectorSettings
 ) -> Detector:
     values = {"name": name, "kind": kind, "threshold": {"auto": True}, **stored_settings(settings)}
     insert = upsert(connection, detectors).values(values).on_conflict_do_nothing()

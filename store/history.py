@@ -7,8 +7,9 @@ import sqlalchemy as sa
 from models.arrays import Floats, Indices
 from models.series.timeline import within
 from models.table.batch import read_values
-from models.table.cells import Table, stored_table
+from models.table.cells import Table
 from models.table.features import Features
+from models.table.json_records import json_table
 from models.table.reader import Reader
 from store import catalog, points, uploads
 from store.detectors import Detector
@@ -30,7 +31,7 @@ def read(
 
     streamed = points.around(connection, detector.id, series, *span, before)
     times = [np.array([point.time for point in streamed], np.int64)]
-    values = [values_of(stored_table([point.record for point in streamed]))]
+    values = [values_of(json_table([point.record for point in streamed]))]
     places = _uploaded_around(connection, detector, series, span, before)
     # Uploads that end before a full context of streamed points need not be unpacked.
     if len(streamed) >= before > 0 and times[0][before - 1] < span[0]:

@@ -8,7 +8,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from models.arrays import UNLABELED, Indices, Labels
-from models.series.timeline import split_by_series, within
+from models.series.timeline import arrange, within
 from store.db.connection import frame
 from store.db.paging import Window, page
 from store.db.tables import labels, now
@@ -81,12 +81,10 @@ def paint(points: pl.DataFrame, log: pl.DataFrame) -> tuple[Labels, Indices]:
     """Each point's label and the id of the row that gave it. `points` has no repeats."""
     painted, label_ids = np.zeros(len(points), np.int8), np.zeros(len(points), np.int64)
     by_series = log.partition_by("series", as_dict=True, include_key=False)
-    stretches = split_by_series(points["series"], points["time"].to_numpy())[0] if len(log) else []
-    for stretch in stretches:
-        for start, end, label, label_id in by_series.get(
-            (stretch.series,), log.clear()
-        ).iter_rows():
-            rows = stretch.rows[within(stretch.times, start, end)]
+    timelines, order, _ = arrange(points["series"], points["time"].to_numpy())
+    for series, own in timelines:
+        for start, end, label, label_id in by_series.get((series,), log.clear()).iter_rows():
+            rows = order[own][within(timelines.times[own], start, end)]
             painted[rows], label_ids[rows] = label, label_id
     return painted, label_ids
 

@@ -7,9 +7,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from models.arrays import UNLABELED, Flags
-from models.series.timeline import split_by_series
+from models.series.timeline import arrange
 from models.snapshot import Snapshot
-from models.table.cells import match_names, stored_table
+from models.table.cells import match_names
+from models.table.json_records import json_table
 from store import catalog, downtimes, flagged, incidents, points, uploads
 from store.detectors import Detector
 
@@ -31,15 +32,16 @@ def take(connection: sa.Connection, detector: Detector) -> Snapshot:
         live = [records[each] for each in rows.filter(pl.col("upload_id").is_null())["record_id"]]
         live_row = pl.col("upload_id").is_null().cum_sum().cast(pl.Int64) - 1
     position = pl.col("position").cast(pl.Int64).fill_null(after_uploads + live_row)
-    tables += [stored_table(live)] if live else []
+    tables += [json_table(live)] if live else []
     names = [column.name for column in detector.columns]
     trusted = set(match_names(list(detector.settings.column_types), names).values())
     rows = rows.with_columns(position=position)
-    return Snapshot(detector.kind, detector.columns, tables, rows, trusted)
+    return Snapshot(detector.kind.name, detector.columns, tables, rows, trusted)
 
 
 def _in_ranges(rows: pl.DataFrame, ranges: list[sa.Row[Any]]) -> Flags:
     inside = np.zeros(len(rows), bool)
-    for stretch in split_by_series(rows["series"], rows["time"].to_numpy())[0] if ranges else []:
-        inside[stretch.rows] = downtimes.covered(ranges, stretch.series, stretch.times)
+    timelines, order, _ = arrange(rows["series"], rows["time"].to_numpy())
+    for series, own in timelines:
+        inside[order[own]] = downtimes.covered(ranges, series, timelines.times[own])
     return inside

@@ -18,8 +18,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.access import Caller
 from app.http import problems
-from app.http.access import Caller
 from app.service import Service
 from app.serving import metrics
 from models.errors import BadInput, Unauthorized

@@ -12,7 +12,7 @@ from models.arrays import UNLABELED, Labels
 from models.errors import BadInput, listed
 from models.table.cells import Table
 from models.table.column_types import extend_schema, settle_notation
-from models.table.quality import Quality, check_keys, survey
+from models.table.quality import Quality, assess
 from models.table.reader import Reader
 from store import detectors
 from store.db.connection import Database
@@ -20,7 +20,7 @@ from store.detectors import Detector
 
 
 @dataclass(frozen=True)
-class Examined:
+class Checked:
     """A table that fits the detector; and the detector, with what the table settled."""
 
     detector: Detector
@@ -30,7 +30,7 @@ class Examined:
     labels: Labels
 
 
-def examine(detector: Detector, table: Table, *, strict: bool = True) -> Examined:
+def check_table(detector: Detector, table: Table, *, strict: bool = True) -> Checked:
     if not table.height:
         raise BadInput("The table has no rows.")
     table = replace(table, notation=table.notation.otherwise(detector.settings.notation))
@@ -46,27 +46,28 @@ def examine(detector: Detector, table: Table, *, strict: bool = True) -> Examine
             f"The table has only the columns {listed(table.names)}, and nothing to learn from. "
             "To label records that are stored already, use the labels route."
         )
-    quality, row_hashes = survey(reader)
-    reader.notices += check_keys(keys, row_hashes) + detector.settings.unmatched(extended.columns)
+    quality, row_hashes = assess(reader)
+    reader.notices += [] if keys is None else detector.kind.check_keys(keys, row_hashes)
+    reader.notices += detector.settings.unmatched(extended.columns)
     settled = replace(
         extended, inferred=settle_notation(extended.inferred, reader, detector.inferred)
     )
-    return Examined(settled, reader, keys, quality, np.full(table.height, UNLABELED, np.int8))
+    return Checked(settled, reader, keys, quality, np.full(table.height, UNLABELED, np.int8))
 
 
-def write_examined[Result](
+def write_checked[Result](
     database: Database,
     name: str,
-    check: Callable[[Detector], Examined],
-    write: Callable[[sa.Connection, Examined], Result],
+    check: Callable[[Detector], Checked],
+    write: Callable[[sa.Connection, Checked], Result],
 ) -> Result:
     """Check outside the transaction, which takes long; and again if the schema moved meanwhile."""
     while True:
         with database.read() as connection:
             before = detectors.get(connection, name)
-        examined = check(before)
+        checked = check(before)
         with database.write() as connection:
-            current, after = detectors.get(connection, name, lock=True), examined.detector
+            current, after = detectors.get(connection, name, lock=True), checked.detector
             if (current.id, current.settings, current.inferred) == (
                 before.id,
                 before.settings,
@@ -78,4 +79,4 @@ def write_examined[Result](
                     inferred=after.inferred,
                     settings=after.settings.model_dump(),
                 )
-                return write(connection, examined)
+                return write(connection, checked)

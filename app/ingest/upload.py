@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.ingest.checking import Examined, examine, write_examined
+from app.ingest.checking import Checked, check_table, write_checked
 from app.ingest.overlap import check_overlap
 from app.ingest.row_keys import labels_for, numbered_keys
 from models.arrays import ANOMALY
@@ -38,22 +38,22 @@ class Upload:
 
 def ingest(database: Database, name: str, upload: Upload) -> sa.Row[Any]:
     check = partial(_check, database, upload)
-    return write_examined(database, name, check, partial(_store, upload, upload.table.packed()))
+    return write_checked(database, name, check, partial(_store, upload, upload.table.packed()))
 
 
-def _check(database: Database, upload: Upload, detector: Detector) -> Examined:
-    examined = examine(_with_label_column(detector, upload), upload.table)
-    reader, keys = examined.reader, examined.keys
+def _check(database: Database, upload: Upload, detector: Detector) -> Checked:
+    checked = check_table(_with_label_column(detector, upload), upload.table)
+    reader, keys = checked.reader, checked.keys
     if keys is not None and upload.replaces(reader):
         with database.read() as connection:
             reader.notices += check_overlap(
                 connection, detector, reader, keys, may_differ=upload.all_anomalies
             )
     if upload.all_anomalies:
-        examined.labels[:] = ANOMALY
+        checked.labels[:] = ANOMALY
     else:
-        examined.labels[:] = read_labels(reader, zeros_are_normal=upload.zeros_are_normal)
-    return examined
+        checked.labels[:] = read_labels(reader, zeros_are_normal=upload.zeros_are_normal)
+    return checked
 
 
 def earlier_try(
@@ -76,9 +76,9 @@ def _with_label_column(detector: Detector, upload: Upload) -> Detector:
 
 
 def _store(
-    upload: Upload, packed: Table, connection: sa.Connection, examined: Examined
+    upload: Upload, packed: Table, connection: sa.Connection, checked: Checked
 ) -> sa.Row[Any]:
-    detector = examined.detector
+    detector = checked.detector
     # A retry may have overtaken us while the table was being checked.
     if earlier := earlier_try(connection, detector, upload.idempotency_key, upload.fingerprint):
         return earlier
@@ -87,16 +87,16 @@ def _store(
         detector.id,
         upload.table,
         kind="anomalies" if upload.all_anomalies else "records",
-        replaces=upload.replaces(examined.reader),
+        replaces=upload.replaces(checked.reader),
         zeros_are_normal=upload.zeros_are_normal,
         idempotency_key=upload.idempotency_key,
         fingerprint=upload.fingerprint,
-        quality=examined.quality,
-        warnings=summarised(examined.reader.notices),
+        quality=checked.quality,
+        warnings=summarised(checked.reader.notices),
     )
-    keys = examined.keys if examined.keys is not None else numbered_keys(stored.id, stored.rows)
+    keys = checked.keys if checked.keys is not None else numbered_keys(stored.id, stored.rows)
     uploads.add_chunks(connection, stored.id, packed, keys)
-    if len(new_labels := labels_for(keys, examined.labels)):
+    if len(new_labels := labels_for(keys, checked.labels)):
         labels.add(connection, detector.id, new_labels, upload.author, stored.id)
         change = {"upload_id": stored.id, "labels": len(new_labels)}
         audit.record(connection, detector.id, upload.author, "labels.uploaded", change)

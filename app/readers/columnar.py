@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from app.readers.source import CHUNK_BYTES, Source, chunks_of, column_names, gathered
+from app.readers.source import CHUNK_BYTES, Source, column_names, gathered
 from models.errors import BadInput, TooLarge
-from models.table.cells import Table, check_size, column_of
+from models.table.cells import Table, check_size, chunks_of, column_of
 from models.table.times import to_micros
 
 _ARROW_FILE_MAGIC = b"ARROW1"

@@ -16,17 +16,18 @@ from clevercsv import Detector
 from pyarrow import csv as arrow_csv
 
 from app.readers.layout import ROWS_TO_LOOK_AT, find_header, refuse_totals_row, without_blank_rows
-from app.readers.source import Source, chunks_of, column_names, gathered
+from app.readers.source import Source, column_names, gathered
 from models.errors import BadInput
-from models.table.cells import Table
+from models.table.cells import Table, chunks_of
 
 _HEAD_BYTES = 4 << 20
 # The parser reads many blocks ahead, and a row must fit in one.
 _BLOCK_BYTES = 2 << 20
 
 _SEPARATORS = ",;\t|"
-_DECIMAL_COMMA = re.compile(r"\s*-?[\d.]+(,\d+)?\s*")
-_QUOTED = re.compile(r'"[^"]*"')
+_NO_SEPARATOR = ";"
+_ONE_NUMBER = re.compile(r"\s*(-?[\d.]+(,\d+)?)?\s*")
+_SAMPLE_CHARACTERS = 5_000
 
 
 def read(source: Source) -> Table:
@@ -38,8 +39,8 @@ def read(source: Source) -> Table:
         file.seek(0)
         head = io.StringIO(file.read(_HEAD_BYTES).decode(errors="ignore"), newline="")
         lines = list(islice(head, ROWS_TO_LOOK_AT))
-        separator = find_separator(lines)
-        rows, line_ends = first_rows(lines, separator)
+        separator = _find_separator(lines)
+        rows, line_ends = _first_rows(lines, separator)
         index, notices = find_header(rows)
         # A separator at the end of each data row, but not of the header, adds an unnamed column.
         widths = Counter(len(row) for row in rows[index + 1 :] if any(row)).most_common(1)
@@ -126,26 +127,21 @@ def _unpadded(part: pa.Table) -> pa.Table:
     return pa.table(columns, schema=part.schema)
 
 
-def find_separator(lines: list[str]) -> str:
-    if lines and "\0" in lines[0]:
+def _find_separator(lines: list[str]) -> str:
+    first, *rest = lines or [""]
+    if "\0" in first:
         raise BadInput("The body is not text. If it is UTF-16, name it: ?charset=utf-16le.")
-    if lines and (stated := re.fullmatch(r"sep=([,;\t|])\s*", lines[0])):
+    if stated := re.fullmatch(r"sep=([,;\t|])\s*", first):
         return stated[1]
-    bare = [_QUOTED.sub("", line) for line in lines if line.strip()]
-    if len(bare) > 1 and "," not in bare[0] and all(map(_DECIMAL_COMMA.fullmatch, bare[1:])):
-        return ";"
-    seen = [each for each in _SEPARATORS if sum(each in line for line in bare) >= len(bare) / 2]
-    if len(seen) < 2:
-        return seen[0] if seen else ","
-    sample = "".join(lines[: max(3, 20_000 // len(lines[-1]))])
-    dialect = Detector().detect(sample, delimiters=seen)
-    if dialect is None or dialect.delimiter not in seen:
-        # Commas inside cells are common, so where two separators fit, the other one is meant.
-        return seen[1]
-    return dialect.delimiter
+    # To CleverCSV, one column of numbers with decimal commas looks like two columns.
+    if "," not in first and all(map(_ONE_NUMBER.fullmatch, rest)) and rest:
+        return _NO_SEPARATOR
+    sample = "".join(lines[: max(3, _SAMPLE_CHARACTERS // len(max(lines, key=len, default=" ")))])
+    dialect = Detector().detect(sample.replace("\0", ""), delimiters=list(_SEPARATORS))
+    return (dialect and dialect.delimiter) or _NO_SEPARATOR
 
 
-def first_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+def _first_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
     """With the number of the line on which each ends."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:

@@ -1,35 +1,45 @@
-"""Receive a request's table as a file, and hand it to the reader of its format."""
+"""Hand a file to the reader of its format."""
 
 import gzip
 import hashlib
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import SEEK_END
 from pathlib import PurePath
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from python_multipart.multipart import parse_options_header
-from starlette.datastructures import UploadFile
-from starlette.requests import Request
 
-from app.readers import columnar, delimited, json_records, workbook
+from app.readers import columnar, delimited, workbook
 from app.readers.source import Source, TableOptions
 from models.errors import BadInput, Notice, TooLarge, UnsupportedFormat, listed, quoted
 from models.table.cells import Table
+from models.table.json_records import json_table, split_body, split_lines
 
-_IN_MEMORY_BYTES = 4 << 20
+IN_MEMORY_BYTES = 4 << 20
 _GZIP_MAGIC = b"\x1f\x8b"
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 ARROW = "application/vnd.apache.arrow.stream"
 PARQUET = "application/vnd.apache.parquet"
+
+
+def _read_json(source: Source) -> Table:
+    # Unlike lines, a part of one document cannot be read.
+    return json_table(split_body("".join(replace(source, glance=False).text()).encode()))
+
+
+def _read_json_lines(source: Source) -> Table:
+    return json_table(split_lines("".join(source.text()).encode()))
+
+
 # Each reader with its media types and file extensions.
 _FORMATS: dict[Callable[[Source], Table], tuple[str, ...]] = {
-    json_records.read_json: ("application/json", ".json"),
-    json_records.read_lines: (
+    _read_json: ("application/json", ".json"),
+    _read_json_lines: (
         *("application/x-ndjson", "application/ndjson", "application/jsonl"),
         *("application/x-jsonlines", "application/jsonlines", ".jsonl", ".ndjson"),
     ),
@@ -70,7 +80,7 @@ class Body:
 
     @property
     def is_large(self) -> bool:
-        return self.file.seek(0, SEEK_END) > _IN_MEMORY_BYTES
+        return self.file.seek(0, SEEK_END) > IN_MEMORY_BYTES
 
     def fingerprint(self) -> str:
         self.file.seek(0)
@@ -80,21 +90,7 @@ class Body:
         self.file.close()
 
 
-async def receive(request: Request) -> Body:
-    content_type = request.headers.get("content-type", "")
-    if content_type.lower().startswith("multipart/form-data"):
-        form = await request.form(max_files=1)
-        part, others = form.get("file"), tuple(name for name in form if name != "file")
-        if not isinstance(part, UploadFile):
-            raise BadInput("The multipart form needs a file in the field named 'file'.")
-        return Body(part.file, part.content_type or "", part.filename or "", others)
-    file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
-    async for block in request.stream():
-        file.write(block)
-    return Body(file, content_type)
-
-
-def read_table(body: Body, options: TableOptions, max_bytes: int) -> Table:
+def read_table(body: Body, options: TableOptions, max_bytes: int, *, glance: bool = False) -> Table:
     media_type, parameters = parse_options_header(body.content_type)
     extension = PurePath(body.filename.lower().removesuffix(".gz")).suffix
     reader = _READERS.get(extension) or _READERS.get(media_type.decode("latin-1").lower())
@@ -105,7 +101,7 @@ def read_table(body: Body, options: TableOptions, max_bytes: int) -> Table:
         )
     charset = options.charset or parameters.get(b"charset", b"utf-8").decode("latin-1")
     with closing(_unzipped(body.file, max_bytes)) as file:
-        table = reader(Source(file, charset, options.sheet, max_bytes))
+        table = reader(Source(file, charset, options.sheet, max_bytes, glance))
     table.notation = options.notation
     if unknown := [*(options.model_extra or ()), *body.other_fields]:
         detail = f"{listed(unknown)} had no effect. Check the spelling; options go in the URL."
@@ -121,7 +117,7 @@ def _unzipped(file: IO[bytes], max_bytes: int) -> IO[bytes]:
         raise BadInput("The body is empty.")
     if start != _GZIP_MAGIC:
         return file
-    plain = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+    plain = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
     for block in _inflate(file):
         plain.write(block)
         if plain.tell() > max_bytes:

@@ -5,19 +5,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
-import polars as pl
 import pyarrow as pa
 import webencodings
 from pydantic import ConfigDict, Field
 
 from models.errors import BadInput, listed, quoted
 from models.settings import NotationOptions, Text
-from models.table.cells import Chunk, check_size
+from models.table.cells import check_size
 from models.table.text import clean_name
 
 CHUNK_BYTES = 8 << 20
-# Up to here a table stays unpacked, which spares a request for scores the packing.
-_UNPACKED_BYTES = 64 << 20
+GLANCE_BYTES = 256 << 10
 
 
 class TableOptions(NotationOptions):
@@ -36,11 +34,17 @@ class Source:
     charset: str
     sheet: str | None
     max_bytes: int
+    glance: bool = False
+    """Read only the first whole lines of a text, whatever its charset."""
 
     def text(self) -> Iterator[str]:
         blocks = iter(lambda: self.file.read(1 << 20), b"")
         try:
-            yield from webencodings.iter_decode(blocks, self.charset, errors="strict")[0]
+            if self.glance:
+                text = webencodings.decode(head := self.file.read(GLANCE_BYTES), self.charset)[0]
+                yield text if len(head) < GLANCE_BYTES else text[: max(map(text.rfind, "\r\n"))]
+            else:
+                yield from webencodings.iter_decode(blocks, self.charset, errors="strict")[0]
         except LookupError as error:
             raise BadInput(f"{quoted(self.charset)} is not a known charset.") from error
         except UnicodeError as error:
@@ -70,12 +74,3 @@ def gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
             pending, size = [], 0
     if pending:
         yield pa.Table.from_batches(pending)
-
-
-def chunks_of(parts: Iterable[pa.Table]) -> list[Chunk]:
-    chunks, rows, size = [], 0, 0
-    for part in parts:
-        rows, size = rows + part.num_rows, size + part.nbytes
-        check_size(rows, part.num_columns)
-        chunks.append(Chunk(pl.DataFrame(part)) if size < _UNPACKED_BYTES else Chunk.packed(part))
-    return chunks

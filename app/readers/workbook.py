@@ -12,10 +12,10 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from app.readers.layout import ROWS_TO_LOOK_AT, find_header, refuse_totals_row, without_blank_rows
-from app.readers.source import Source, chunks_of, column_names
+from app.readers.source import Source, column_names
 from models.errors import BadInput, Notice, TooLarge, listed, quoted
 from models.limits import MAX_WORKBOOK_CELLS
-from models.table.cells import Table, column_of
+from models.table.cells import Table, chunks_of, column_of
 
 _FILLED_CELL = re.compile(rb"""c r=["']([A-Z]+)(\d+)["'][^>/]*>""")
 _CELLS_PER_CHUNK = 500_000

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from app.serving.served import Served
 from models.arrays import ANOMALY, NORMAL, Flags, Floats, Indices, true_stretches
+from models.series.timeline import Timelines
 from models.table.features import Encoding, Features
 from models.table.schema import features_of
 from store import history, labels
@@ -54,7 +55,7 @@ def plot(
 ) -> Plot:
     numeric = [each for each in features_of(detector.columns) if each.type in ("number", "boolean")]
     features = served.features if served else Features([Encoding(each) for each in numeric])
-    context = served.model.timing.context_points if served else 0
+    context = served.model.context_points if served else 0
     start = history.start_of_last(connection, detector, series, span, MOST_POINTS)
     all_times, values = history.read(
         connection, detector, features, series, (start, span[1]), context
@@ -62,7 +63,9 @@ def plot(
     first = int(np.searchsorted(all_times, start))
     times = all_times[first:]
     scores = (
-        served.model.score_points(series, all_times, values, first)
+        served.model.score_points(
+            Timelines.of(series, all_times), values, np.arange(first, len(values))
+        )
         if served and len(times)
         else None
     )

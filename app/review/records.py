@@ -10,7 +10,7 @@ from app.serving.served import Served
 from models.arrays import Floats
 from models.checkpoint.reasons import deviations
 from models.table.batch import read_values
-from models.table.cells import stored_table
+from models.table.json_records import json_table
 from models.table.reader import Reader
 from store import flagged, labels
 
@@ -32,9 +32,9 @@ def records_page(
     rows = [*trained, *newest.values()]
     if not rows:
         return []
-    reader = Reader(stored_table([each.record for each in rows]), served.columns, strict=False)
+    reader = Reader(json_table([each.record for each in rows]), served.columns, strict=False)
     values = read_values(reader, served.features)
-    scores = served.model.score_records(values)
+    scores = served.model.score_values(values)
     # Live records were flagged by whichever version served then, so this one judges them again.
     live = [
         row
@@ -46,7 +46,7 @@ def records_page(
         item_of(
             rows[row],
             float(scores[row]),
-            served.explainer.record(values[row]),
+            served.model.explain(values[row]),
             live=row >= len(trained),
         )
         for row in order[offset:stop]
@@ -55,7 +55,7 @@ def records_page(
 
 def _distinct(served: Served, values: Floats, trained: int, live: list[int]) -> list[int]:
     """The live rows that are no near-duplicate of another in the queue, or of a labeled anomaly."""
-    marks = served.model.manifest.landmarks
+    marks = served.model.manifest.reason_basis
     away = deviations(served.features.expand(values), np.array(marks.low), np.array(marks.high))
     shown = np.vstack([away[:trained], *marks.anomalies])
     kept = []

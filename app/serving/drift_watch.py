@@ -10,7 +10,8 @@ import numpy as np
 
 from app.serving.served import Served
 from models.arrays import Flags, Floats
-from models.monitoring.drift import MOST_NEW_CATEGORIES, RECENT_RECORDS, Drift, Tally, measure_drift
+from models.monitoring.drift import RECENT_RECORDS, Drift, Tally, measure_drift
+from models.table.batch import MOST_NEW_CATEGORIES
 from store import detectors, tallies, webhooks
 from store.db.connection import Database
 from store.db.tables import now
@@ -75,7 +76,7 @@ class DriftWatch:
     def measure(self, served: Served) -> Drift:
         with self._database.read() as connection:
             recent = tallies.recent(connection, served.detector.id, served.version)
-        return measure_drift(served.model.manifest, recent, served.threshold)
+        return measure_drift(served.model, recent, served.threshold)
 
     def write(self) -> None:
         with self._writing:

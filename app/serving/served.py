@@ -1,17 +1,19 @@
 """A detector as this process serves it. It is replaced whole, never changed."""
 
 import hashlib
-from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import msgspec
+from cachetools import LRUCache
 
 from models.arrays import Floats, Indices
 from models.checkpoint.model import Model
-from models.checkpoint.reasons import Explainer
 from models.errors import Notice
 from models.series.incidents import Incident
+from models.table.batch import Batch, read_batch
+from models.table.cells import Table
 from models.table.features import Features
 from models.table.quick_json import QuickJson
 from models.table.schema import Column, Notation
@@ -29,12 +31,17 @@ class Tail:
 
 
 @dataclass(frozen=True)
-class Served:
+class Served[M: Model = Any]:
     detector: Detector
     version: int
-    model: Model
+    model: M
     notices: list[Notice] = field(default_factory=list)
-    tails: OrderedDict[str, Tail] = field(default_factory=OrderedDict)
+    tails: LRUCache[str, Tail] = field(default_factory=lambda: LRUCache(2_000))
+
+    @cached_property
+    def is_live(self) -> bool:
+        """False for a version that a request only tries out."""
+        return bool(self.notices) or self.version == self.detector.active_version
 
     @cached_property
     def threshold(self) -> float:
@@ -69,9 +76,10 @@ class Served:
     def quick_json(self) -> QuickJson:
         return QuickJson(self.columns, self.features)
 
-    @cached_property
-    def explainer(self) -> Explainer:
-        return Explainer(self.model)
+    def batch_of(self, table: Table) -> Batch:
+        """The table's rows, typed for this version."""
+        table.notation = table.notation.otherwise(self.detector.settings.notation)
+        return read_batch(table, self.columns, self.features)
 
     def live_id(self, values: Floats) -> str:
         """Names a record that came without an id. The same values get the same name."""

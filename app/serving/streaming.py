@@ -1,18 +1,20 @@
 """Store new points of a series, and score them in the context that the database holds."""
 
 import time
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import sqlalchemy as sa
 
 from app.serving.alerting import follow_incidents
-from app.serving.scored import Scored, finish_points, score_stretch, split_points, start
 from app.serving.served import Served, Tail
 from models.arrays import Flags, Indices
+from models.checkpoint.model import Scored
 from models.errors import BadInput, Notice, TooLarge
 from models.limits import MAX_STREAMED_ROWS
-from models.series.timeline import LONG_GAP_STEPS, Stretch, check_rate
+from models.series.model import SeriesModel, arrange_batch, unscored
+from models.series.timeline import LONG_GAP_STEPS, Arranged, Timelines, check_rate
 from models.table.batch import Batch, Points
 from models.table.features import Features
 from models.table.times import DAY, SECOND, to_datetime
@@ -21,42 +23,116 @@ from store.db.connection import Database
 from store.detectors import Detector
 
 _FOR_EVER = 2**62
-_CACHED_SERIES = 2_000
 
 
-def stream(database: Database, served: Served, batch: Batch, *, explain: bool) -> Scored:
-    scored = start(batch, explain=explain)
+def stream(
+    database: Database, served: Served[SeriesModel], batch: Batch, *, explain: bool
+) -> Scored:
+    detector, model = served.detector, served.model
     with database.write() as connection:
-        stretches, first_rows = _checked_points(connection, served.detector, scored)
-        tails = {each.series: _extend(connection, served, scored, each) for each in stretches}
-    for series, tail in tails.items():
-        served.tails.pop(series, None)
-        served.tails[series] = tail
-    while len(served.tails) > _CACHED_SERIES:
-        served.tails.popitem(last=False)
-    finish_points(served, scored, stretches, first_rows)
+        sent, notices = _checked_points(connection, detector, batch)
+        tails, places, fresh = {}, [np.empty(0, int)], np.zeros(len(sent.points), bool)
+        bounds = [0]
+        for series, own in sent.timelines:
+            times, rows = sent.timelines.times[own], sent.rows[own]
+            tail = _tail(connection, served, series, int(times[0]))
+            new = fresh[rows] = _store_new(
+                connection, detector, batch, series, rows, tail.times, notices
+            )
+            all_times = np.concatenate([tail.times, times[new]])
+            order = np.argsort(all_times)
+            values = np.concatenate([tail.values, batch.values[rows[new]]])
+            tails[series] = replace(tail, times=all_times[order], values=values[order])
+            places.append(bounds[-1] + all_times[order].searchsorted(times))
+            bounds.append(bounds[-1] + len(order))
+            notices += _check_pace(
+                all_times[order], int(new.sum()), model.timing.steps_of([series])[0]
+            )
+        if not tails:
+            return unscored(batch)
+        timelines = Timelines(
+            list(tails), np.array(bounds), np.concatenate([each.times for each in tails.values()])
+        )
+        values = np.concatenate([each.values for each in tails.values()])
+        scored = model.score_within(
+            batch, sent, timelines, values, np.concatenate(places), explain=explain
+        )
+        for series, own in sent.timelines:
+            rows = sent.rows[own]
+            incident = follow_incidents(
+                connection, served, batch, scored, series, rows, fresh[rows], tails[series]
+            )
+            kept = slice(-model.context_points, None)
+            tail = tails[series]
+            tails[series] = Tail(
+                tail.revision, tail.times[kept].copy(), tail.values[kept].copy(), incident
+            )
+    served.tails.update(tails)
+    scored.fresh = fresh & ~np.isnan(scored.scores)
+    scored.notices += notices
     return scored
+
+
+def _tail(connection: sa.Connection, served: Served[SeriesModel], series: str, start: int) -> Tail:
+    detector, tail = served.detector, served.tails.get(series)
+    revision = points.lock_series(connection, detector.id, series)
+    if tail and tail.revision == revision - 1 and start > tail.times[-1]:
+        return replace(tail, revision=revision)
+    context = served.model.context_points
+    stored = history.read(
+        connection, detector, served.features, series, (start, _FOR_EVER), context
+    )
+    return Tail(revision, *stored, incidents.open_one(connection, detector.id, series))
+
+
+def _store_new(
+    connection: sa.Connection,
+    detector: Detector,
+    batch: Batch,
+    series: str,
+    rows: Indices,
+    stored: Indices,
+    notices: list[Notice],
+) -> Flags:
+    """Store the points whose time is new, and report the late and the repeated."""
+    assert batch.points
+    times = batch.points.times[rows]
+    new = ~np.isin(times, stored)
+    for code, concerned, what in (
+        ("repeated_points", ~new, "repeat a stored time; the stored values stand"),
+        (
+            "late_points",
+            new & (times < stored.max(initial=-_FOR_EVER)),
+            "came after later ones, and are stored",
+        ),
+    ):
+        if concerned.any():
+            detail = f"{concerned.sum():,} points {what}."
+            notices.append(Notice(code, detail, int(rows[concerned].min()) + 1))
+    points.add(
+        connection, detector.id, series, times[new].tolist(), batch.records(rows[new].tolist())
+    )
+    return new
 
 
 def store_unscored(connection: sa.Connection, detector: Detector, batch: Batch) -> Scored:
     """Before the first version."""
-    scored = start(batch, explain=False)
-    for each in _checked_points(connection, detector, scored)[0]:
-        points.lock_series(connection, detector.id, each.series)
-        span = int(each.times[0]), _FOR_EVER
-        stored, _ = history.read(connection, detector, Features([]), each.series, span)
-        _store_new(connection, detector, scored, each, stored)
-    scored.notices.append(
-        Notice("untrained", "The points are stored; scores come with the first version.")
-    )
+    scored = unscored(batch)
+    sent, notices = _checked_points(connection, detector, batch)
+    for series, own in sent.timelines:
+        points.lock_series(connection, detector.id, series)
+        span = int(sent.timelines.times[own.start]), _FOR_EVER
+        stored, _ = history.read(connection, detector, Features([]), series, span)
+        _store_new(connection, detector, batch, series, sent.rows[own], stored, notices)
+    scored.notices = batch.notices + notices
     return scored
 
 
 def _checked_points(
-    connection: sa.Connection, detector: Detector, scored: Scored
-) -> tuple[list[Stretch], Indices]:
-    assert scored.batch.points
-    times = scored.batch.points.times
+    connection: sa.Connection, detector: Detector, batch: Batch
+) -> tuple[Arranged, list[Notice]]:
+    assert batch.points
+    times = batch.points.times
     if len(times) > MAX_STREAMED_ROWS:
         raise TooLarge(
             f"A stream request takes {MAX_STREAMED_ROWS:,} points. Upload more as records."
@@ -64,8 +140,8 @@ def _checked_points(
     if (ahead := times > time.time() * SECOND + DAY).any():
         row = int(ahead.argmax())
         raise BadInput(f"Row {row + 1}: {to_datetime(times[row])} is over a day in the future.")
-    _place_repeated_hour(connection, detector, scored.batch.points)
-    return split_points(scored)
+    _place_repeated_hour(connection, detector, batch.points)
+    return arrange_batch(batch)
 
 
 def _place_repeated_hour(connection: sa.Connection, detector: Detector, sent: Points) -> None:
@@ -77,56 +153,6 @@ def _place_repeated_hour(connection: sa.Connection, detector: Detector, sent: Po
         later = int(sent.times[row]) + 1, _FOR_EVER
         if points.last_times(connection, detector.id, sent.series[row], later, 1):
             sent.times[row] = sent.latest[row]
-
-
-def _extend(connection: sa.Connection, served: Served, scored: Scored, stretch: Stretch) -> Tail:
-    detector, timing, series = served.detector, served.model.timing, stretch.series
-    revision = points.lock_series(connection, detector.id, series)
-    tail = served.tails.get(series)
-    if tail is None or tail.revision != revision - 1 or stretch.times[0] <= tail.times[-1]:
-        span = int(stretch.times[0]), _FOR_EVER
-        stored = history.read(
-            connection, detector, served.features, series, span, timing.context_points
-        )
-        tail = Tail(revision, *stored, incidents.open_one(connection, detector.id, series))
-    new = _store_new(connection, detector, scored, stretch, tail.times)
-    times = np.concatenate([tail.times, stretch.times[new]])
-    values = np.concatenate([tail.values, scored.batch.values[stretch.rows[new]]])
-    if len(tail.times) and stretch.times[0] <= tail.times[-1]:
-        order = np.argsort(times)
-        times, values = times[order], values[order]
-    score_stretch(served, scored, stretch, times, values)
-    scored.notices += _check_pace(times, int(new.sum()), timing.step_of(series))
-    incident = follow_incidents(
-        connection, served, scored, stretch, new, (times, values), tail.incident
-    )
-    kept = slice(-max(1, timing.context_points), None)
-    return Tail(revision, times[kept].copy(), values[kept].copy(), incident)
-
-
-def _store_new(
-    connection: sa.Connection, detector: Detector, scored: Scored, stretch: Stretch, stored: Indices
-) -> Flags:
-    """Store the points whose time is new, and report the late and the repeated."""
-    new = np.ones(len(stretch.times), bool)
-    if len(stored) and stretch.times[0] <= stored[-1]:
-        new = ~np.isin(stretch.times, stored)
-        assert scored.repeats is not None
-        scored.repeats[stretch.rows[~new]] = True
-        for code, rows, what in (
-            ("repeated_points", ~new, "repeat a stored time; the stored values stand"),
-            (
-                "late_points",
-                new & (stretch.times < stored[-1]),
-                "came after later ones, and are stored",
-            ),
-        ):
-            if rows.any():
-                detail = f"{rows.sum():,} points {what}."
-                scored.notices.append(Notice(code, detail, int(stretch.rows[rows].min()) + 1))
-    records = scored.batch.records(stretch.rows[new].tolist())
-    points.add(connection, detector.id, stretch.series, stretch.times[new].tolist(), records)
-    return new
 
 
 def _check_pace(times: Indices, new: int, step: int) -> list[Notice]:

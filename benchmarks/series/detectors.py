@@ -13,7 +13,7 @@ from benchmarks.service import Api
 from models.arrays import Flags, Floats, Indices
 from models.series.options import SeriesOptions
 from models.series.scorer import SeriesScorer
-from models.series.timeline import run_bounds, split_by_series, usual_step
+from models.series.timeline import arrange
 from trainer.series import Run, fit
 
 DETECTOR = "/detectors/benchmark"
@@ -77,8 +77,7 @@ def _values(table: pl.DataFrame) -> Floats:
 
 def _runs(table: pl.DataFrame) -> Iterator[tuple[str, Indices]]:
     """The series and rows of each run, cut as the service cuts them."""
-    stretches, _ = split_by_series(table["series"], table["timestamp"].to_numpy())
-    step = usual_step(stretches) or 1
-    for stretch in stretches:
-        for start, stop in run_bounds(stretch.times, step):
-            yield stretch.series, stretch.rows[start:stop]
+    timelines, rows, _ = arrange(table["series"], table["timestamp"].to_numpy())
+    starts = timelines.run_starts(np.full(len(timelines.names), timelines.usual_step() or 1))
+    names = [timelines.names[owner] for owner in timelines.owners(starts)]
+    return zip(names, np.split(rows, starts[1:]), strict=True)

@@ -10,6 +10,7 @@ import numpy as np
 from models.checkpoint.manifest import FORMAT, Manifest
 from models.checkpoint.model import Model
 from models.errors import BrokenCheckpoint
+from models.kinds import KINDS
 
 _MANIFEST, _GRAPH = "manifest.json", "model.onnx"
 # Another CPU may round differently, and tip a tree's split.
@@ -32,6 +33,10 @@ def pack(manifest: Manifest, graph: bytes) -> bytes:
     return buffer.getvalue()
 
 
+def model_of(manifest: Manifest, graph: bytes) -> Model:
+    return KINDS[manifest.kind].model(manifest, graph)
+
+
 def load(checkpoint: bytes) -> Model:
     """A model that has passed its checksum and its probe."""
     try:
@@ -48,8 +53,8 @@ def _load(checkpoint: bytes) -> Model:
     manifest = msgspec.json.decode(manifest_json, type=Manifest)
     if checksum(graph) != manifest.graph_sha256:
         raise ValueError("its graph does not match its checksum")
-    model = Model(manifest, graph)
-    scores = model.probe_scores(np.array(manifest.probe.values))
+    model = model_of(manifest, graph)
+    scores = model.probe(np.array(manifest.probe.values))
     if not np.allclose(scores, manifest.probe.scores, rtol=0, atol=_PROBE_TOLERANCE):
         raise ValueError("it does not give the scores that it gave in training")
     return model

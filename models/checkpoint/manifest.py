@@ -1,7 +1,9 @@
 """Everything about a trained detector but its graph."""
 
 import msgspec
+import numpy as np
 
+from models.arrays import Indices
 from models.checkpoint.calibration import Calibration
 from models.checkpoint.threshold import Thresholds
 from models.monitoring.profile import Profile
@@ -22,11 +24,11 @@ class Timing(msgspec.Struct):
     own_steps: dict[str, int]
     """Of the series that have another pace."""
 
-    def step_of(self, series: str) -> int:
-        return self.own_steps.get(series, self.step)
+    def steps_of(self, names: list[str]) -> Indices:
+        return np.array([self.own_steps.get(series, self.step) for series in names], np.int64)
 
 
-class Landmarks(msgspec.Struct):
+class ReasonBasis(msgspec.Struct):
     """The usual range of each feature, and where labeled anomalies lie from it."""
 
     low: list[float]
@@ -49,7 +51,12 @@ class Manifest(msgspec.Struct, kw_only=True):
     profiles: list[Profile]
     detector: TabularState | SeriesState
     timing: Timing | None
+    """Of a series detector."""
     calibration: Calibration
     thresholds: Thresholds
-    landmarks: Landmarks
+    reason_basis: ReasonBasis = msgspec.field(name="landmarks")
     probe: Probe
+
+    @property
+    def kind(self) -> str:
+        return str(self.detector.__struct_config__.tag)

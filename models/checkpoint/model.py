@@ -1,63 +1,52 @@
-"""A loaded checkpoint: values in, calibrated scores out."""
+"""The contract by which every kind of detector scores."""
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
-
-from models.arrays import Floats, Indices
-from models.checkpoint.manifest import Manifest, Timing
-from models.series.scorer import SeriesScorer
-from models.series.state import SeriesState
-from models.series.timeline import run_bounds
-from models.tabular.scorer import TabularScorer
-
-# Bounds the memory that the features of a large request take.
-_BLOCK_ROWS = 8_192
+from models.arrays import Flags, Floats
+from models.checkpoint.manifest import Manifest
+from models.checkpoint.reasons import Explanation
+from models.errors import Notice
+from models.table.batch import Batch
 
 
-class Model:
-    """Has the scorer of its kind: `tabular` or `series`."""
+@dataclass(slots=True)
+class Scored:
+    """One entry for each row of a batch, in its order."""
 
-    tabular: TabularScorer
-    series: SeriesScorer
-    timing: Timing
+    scores: Floats
+    """From 0 to 1; NaN where a row has too little context."""
+    keys: dict[str, list[Any] | None]
+    """What names each row in a reply, by the field's name."""
+    explanations: list[Explanation | None] | None = None
+    fresh: Flags | None = None
+    """The rows that count as traffic, if not all do: those with a score that repeat no other."""
+    notices: list[Notice] = field(default_factory=list)
 
+
+class DriftLimits(NamedTuple):
+    fewest_rows: int
+    """It takes this many to tell."""
+    outside_share: float
+    """Up to this share of usual values may lie outside all that training saw."""
+
+
+class Model(ABC):
+    """A loaded checkpoint."""
+
+    context_points: int | None = None
+    """How many earlier rows a score can depend on."""
+    drift_limits: ClassVar[DriftLimits]
+
+    @abstractmethod
     def __init__(self, manifest: Manifest, graph: bytes) -> None:
         self.manifest = manifest
-        self.is_series = manifest.timing is not None
-        if isinstance(manifest.detector, SeriesState):
-            assert manifest.timing
-            self.series, self.timing = SeriesScorer(manifest.detector, graph), manifest.timing
-        else:
-            self.tabular = TabularScorer(manifest.detector, graph)
 
-    def raw(self, values: Floats) -> Floats:
-        """Uncalibrated scores of independent records."""
-        if len(values) <= _BLOCK_ROWS:
-            return self.tabular.raw(self.manifest.features.expand(values))
-        starts = range(0, len(values), _BLOCK_ROWS)
-        return np.concatenate([self.raw(values[start : start + _BLOCK_ROWS]) for start in starts])
+    @abstractmethod
+    def score(self, batch: Batch, *, explain: bool = False) -> Scored:
+        """With no context but the batch's own rows."""
 
-    def score_records(self, values: Floats) -> Floats:
-        return self.manifest.calibration.scores(self.raw(values)) if len(values) else np.empty(0)
-
-    def score_points(self, series: str, times: Indices, values: Floats, first: int = 0) -> Floats:
-        """Scores of one series' points from `first` on; NaN where context is lacking."""
-        runs = self.runs(series, times, values, first)
-        raw = [self.series.raw(features, series, skipped) for features, skipped in runs]
-        return self.manifest.calibration.scores(np.concatenate(raw))
-
-    def runs(
-        self, series: str, times: Indices, values: Floats, first: int
-    ) -> Iterator[tuple[Floats, int]]:
-        """The features of each run that reaches `first`, and how many of them are only context."""
-        for start, stop in run_bounds(times, self.timing.step_of(series)):
-            if stop > first:
-                start = max(start, first - self.timing.context_points)
-                yield self.manifest.features.expand(values[start:stop]), max(0, first - start)
-
-    def probe_scores(self, values: Floats) -> Floats:
-        if not self.is_series:
-            return self.score_records(values)
-        times = np.arange(len(values)) * self.timing.step_of("")
-        return self.score_points("", times, values, first=len(values) - 1)
+    @abstractmethod
+    def probe(self, values: Floats) -> Floats:
+        """Scores for bare values. A checkpoint keeps some, to check itself whenever it loads."""

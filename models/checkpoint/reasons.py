@@ -1,4 +1,4 @@
-"""Why a record or a point got its score."""
+"""Why a row got its score, in the same terms for every kind of detector."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -6,16 +6,12 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from models.arrays import Floats, Indices
-from models.checkpoint.model import Model
+from models.arrays import Floats
+from models.checkpoint.manifest import Manifest
 from models.table.features import UNSEEN
 
 _MOST_REASONS = 3
 _SMALLEST_SHARE = 0.05
-# Of a wide table, only the columns furthest from usual are tried.
-_MOST_TRIED = 64
-# Where two columns each suffice, resetting one changes nothing; its effect alone still shows it.
-_WEIGHT_ALONE = 0.3
 _A_NEW_CATEGORY = "(new)"
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
@@ -52,49 +48,21 @@ def deviations(features: Floats, low: Floats, high: Floats) -> Floats:
 
 
 class Explainer:
-    def __init__(self, model: Model) -> None:
-        manifest = model.manifest
-        self._model, self._features = model, manifest.features
-        self._typical = np.array([profile.typical for profile in manifest.profiles])
-        self._range = np.array(manifest.landmarks.low), np.array(manifest.landmarks.high)
-        # The usual range of each column. For a category or a time, it is just the typical value.
-        self._lowest, self._highest = self._typical.copy(), self._typical.copy()
-        for feature, column in enumerate(self._features.sources):
-            if self._features.encodings[column].column.type in ("number", "boolean"):
-                self._lowest[column], self._highest[column] = (end[feature] for end in self._range)
-        self._anomalies = np.array(manifest.landmarks.anomalies).reshape(-1, len(self._range[0]))
+    """Turns each column's weight in a score into reasons."""
 
-    def record(self, values: Floats) -> Explanation:
-        """Credits a column with what the score loses when it alone is made usual."""
-        away = deviations(self._features.expand(values[None])[0], *self._range)
-        tried = np.argsort(-self._per_column(np.abs(away)))[:_MOST_TRIED]
-        one_hot, typical = np.arange(len(values)) == tried[:, None], self._typical
-        just_usual = np.fmin(np.fmax(values, self._lowest), self._highest)
-        trials = [
-            np.where(one_hot, *each)
-            for each in ((typical, values), (just_usual, values), (values, typical))
-        ]
-        raw = self._model.raw(np.vstack([values, typical, *trials]))
-        at_median, at_edge, alone = raw[2:].reshape(3, -1)
-        weights = np.zeros(len(values))
-        weights[tried] = 2 * raw[0] - at_median - at_edge + _WEIGHT_ALONE * (alone - raw[1])
-        return self._explanation(values, weights, away, self._range)
+    def __init__(self, manifest: Manifest) -> None:
+        self._features, basis = manifest.features, manifest.reason_basis
+        self._anomalies = np.array(basis.anomalies).reshape(-1, len(self._features.sources))
 
-    def points(self, series: str, times: Indices, values: Floats, first: int) -> list[Explanation]:
-        """One for each point from `first` on."""
-        usual = self._model.series.usual_range(series)
-        runs = self._model.runs(series, times, values, first)
-        blame = np.concatenate([self._model.series.blame(run, series, skip) for run, skip in runs])
-        away = deviations(self._features.expand(values[first:]), *usual)
-        rows = zip(values[first:], np.nan_to_num(blame), away, strict=True)
-        return [self._explanation(row, self._per_column(by), far, usual) for row, by, far in rows]
+    def per_column(self, per_feature: Floats) -> Floats:
+        return np.bincount(
+            self._features.sources, per_feature, len(self._features.encodings)
+        ).astype(float)
 
-    def _per_column(self, per_feature: Floats) -> Floats:
-        return np.bincount(self._features.sources, per_feature, len(self._typical)).astype(float)
-
-    def _explanation(
+    def explanation(
         self, values: Floats, weights: Floats, away: Floats, usual: tuple[Floats, Floats]
     ) -> Explanation:
+        """`away` holds the row's `deviations` from `usual`, the usual range of each feature."""
         shares = weights.clip(0) / (weights.clip(0).sum() or 1)
         leading = np.argsort(-shares, kind="stable")[:_MOST_REASONS]
         reasons = [

@@ -8,12 +8,12 @@ import numpy as np
 
 from models.arrays import Flags, Floats, Indices
 from models.checkpoint.manifest import Manifest
-from models.monitoring.profile import SERIES_WINDOW, Profile
+from models.checkpoint.model import DriftLimits, Model
+from models.monitoring.profile import Profile
+from models.table.batch import MOST_NEW_CATEGORIES
 from models.table.features import Encoding
 
 RECENT_RECORDS = 2_000
-MOST_NEW_CATEGORIES = 20
-_FEWEST_RECORDS = 50
 
 
 class Tally(msgspec.Struct):
@@ -59,9 +59,9 @@ class Drift:
     columns: list[ColumnDrift]
 
 
-def measure_drift(manifest: Manifest, tallies: list[Tally], threshold: float) -> Drift:
-    records = sum(tally.records for tally in tallies)
-    enough = records >= (SERIES_WINDOW if manifest.timing else _FEWEST_RECORDS)
+def measure_drift(model: Model, tallies: list[Tally], threshold: float) -> Drift:
+    manifest, records = model.manifest, sum(tally.records for tally in tallies)
+    enough = records >= model.drift_limits.fewest_rows
     columns = []
     for index, encoding in enumerate(manifest.features.encodings):
         name, profile = encoding.column.name, manifest.profiles[index]
@@ -69,7 +69,7 @@ def measure_drift(manifest: Manifest, tallies: list[Tally], threshold: float) ->
         drift = ColumnDrift(name, False, 0, 1, 0, 0, list(new)[:MOST_NEW_CATEGORIES])
         if records:
             histogram = np.sum([tally.histograms[index] for tally in tallies], axis=0)
-            _compare(drift, encoding, profile, histogram, in_time_order=manifest.timing is not None)
+            _compare(drift, encoding, profile, histogram, model.drift_limits)
         # Recent records always crowd into a few hours of the week.
         drift.drifted &= enough and encoding.column.type != "time"
         columns.append(drift)
@@ -86,8 +86,7 @@ def _compare(
     encoding: Encoding,
     profile: Profile,
     histogram: Indices,
-    *,
-    in_time_order: bool,
+    limits: DriftLimits,
 ) -> None:
     recent, trained = int(histogram.sum()), sum(profile.counts)
     noise = math.sqrt(1 / recent + 1 / trained)
@@ -98,7 +97,7 @@ def _compare(
     drift.outside_share = int(histogram[0] + histogram[-2]) / recent
     drift.gap_share = int(histogram[-1]) / recent
     # As many new categories are to be expected as training saw only once.
-    usually_outside = (0.25 if in_time_order else 0.04) + encoding.counts.count(1) / trained
+    usually_outside = limits.outside_share + encoding.counts.count(1) / trained
     drift.drifted = drift.distance > drift.limit or (
         drift.outside_share > usually_outside + 10 * noise**2
     )

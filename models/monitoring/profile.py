@@ -10,7 +10,7 @@ from models.table.features import Encoding
 
 _CATEGORY_BINS = 20
 _TOLERANCE = 0.1
-# Neighbouring points of a series are alike, so a stretch of usual ones is far from the whole.
+# Neighbouring points of a series are alike, so a window of usual ones is far from the whole.
 SERIES_WINDOW = 200
 
 
@@ -23,7 +23,7 @@ class Profile(msgspec.Struct, dict=True):
     """How far usual traffic may lie from `counts`, however much of it there is."""
 
     @classmethod
-    def fit(cls, encoding: Encoding, values: Floats, *, in_time_order: bool) -> Profile:
+    def fit(cls, encoding: Encoding, values: Floats) -> Profile:
         known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
         typical = float(np.quantile(known, 0.5, method="nearest"))
         if encoding.column.type == "category":
@@ -35,9 +35,14 @@ class Profile(msgspec.Struct, dict=True):
             edges = np.unique(np.r_[deciles, np.nextafter(deciles, np.inf)])
         profile = cls(typical, edges.tolist(), [], _TOLERANCE)
         profile.counts = profile.histogram(values).tolist()
-        if in_time_order:
-            windows = np.array_split(values, max(1, len(values) // (SERIES_WINDOW // 2)))
-            profile.tolerance += max(profile.distance(profile.histogram(part)) for part in windows)
+        return profile
+
+    @classmethod
+    def fit_in_time_order(cls, encoding: Encoding, values: Floats) -> Profile:
+        """Tolerates as much again as any window of the values differs from the whole."""
+        profile = cls.fit(encoding, values)
+        windows = np.array_split(values, max(1, len(values) // (SERIES_WINDOW // 2)))
+        profile.tolerance += max(profile.distance(profile.histogram(part)) for part in windows)
         return profile
 
     @cached_property

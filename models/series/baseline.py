@@ -1,18 +1,15 @@
 """What is usual for one series, and how far a point departs from it."""
 
 from functools import cached_property
-from itertools import product
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from models.arrays import Floats
-from models.series.statistics import STATISTICS, trailing_statistics
+from models.series.statistics import STATISTICS, WATCHED, trailing_statistics
 from models.table.scaling import Scaling
 
-# The statistics that novelty watches.
-WATCHED = tuple(product(("level", "step"), (1, 8, 64)))
 WATCHED_ROWS = [STATISTICS.index(statistic) for statistic in WATCHED]
 
 
@@ -36,9 +33,7 @@ class Units(msgspec.Struct, dict=True):
     def describe(self, window: Floats) -> Description:
         """For a window from `pieces`."""
         levels = self.scaling.apply(window)
-        steps = np.abs(levels[1:] - levels[:-1]) - self._usual_step
-        missing = np.isnan(window)
-        steps[missing[1:] | missing[:-1]] = 0
+        steps = step_sizes(window, levels, self._usual_step)
         return Description(levels, trailing_statistics(levels[1:], steps))
 
 
@@ -59,7 +54,18 @@ class Baseline(msgspec.Struct, dict=True):
         return np.array([self.centre, self.below, self.above], np.float32)
 
     def departures(self, statistics: Floats) -> Floats:
-        """[points, channels]: by how many spreads each channel's oddest statistic is off."""
-        centre, below, above = self._envelope
-        offset = statistics[:, WATCHED_ROWS] - centre
-        return np.maximum(offset / above, offset / -below).max(axis=1)
+        return departures(statistics[:, WATCHED_ROWS], *self._envelope)
+
+
+def step_sizes(window: Floats, levels: Floats, usual_step: Floats) -> Floats:
+    """How much further than usual the levels move from each point to the next."""
+    steps = np.abs(levels[1:] - levels[:-1]) - usual_step
+    missing = np.isnan(window)
+    steps[missing[1:] | missing[:-1]] = 0
+    return steps
+
+
+def departures(watched: Floats, centre: Floats, below: Floats, above: Floats) -> Floats:
+    """[points, ..., channels]: by how many spreads each channel's oddest statistic is off."""
+    offset = watched - centre
+    return np.maximum(offset / above, offset / -below).max(axis=1)

@@ -59,5 +59,5 @@ def advance(
         if score > last.peak_score:
             last.peak_time, last.peak_score = time, score
     for incident in incidents:
-        incident.open = now - incident.end <= quiet
+        incident.open = bool(now - incident.end <= quiet)
     return incidents

@@ -23,16 +23,17 @@ class Inputs(msgspec.Struct):
         return len(STATISTICS) * len(self.channels)
 
     def table(self, description: Description) -> Floats:
-        """[encoder_context + points, columns], the levels in the first columns.
+        """[encoder_context + points, ..., columns], the levels in the first columns.
 
         The leading rows are for the encoder, and hold nothing but levels.
         """
         levels, statistics = description
         lead, points = self.encoder_context, len(statistics)
-        table = np.zeros((lead + points, len(STATISTICS), len(self.channels)), np.float32)
-        table[:lead, 0] = levels[-(lead + points) : -points, self.channels]
-        table[lead:] = statistics.take(self.channels, axis=2)
-        return table.reshape(lead + points, -1)
+        shape = lead + points, *levels.shape[1:-1]
+        table = np.zeros((*shape, len(STATISTICS), len(self.channels)), np.float32)
+        table[:lead, ..., 0, :] = levels[-(lead + points) : -points].take(self.channels, axis=-1)
+        table[lead:] = np.moveaxis(statistics.take(self.channels, axis=-1), 1, -2)
+        return table.reshape(*shape, -1)
 
 
 class Blend(msgspec.Struct):

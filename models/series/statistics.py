@@ -5,7 +5,7 @@ bits wherever the array starts: a stream scores exactly as a batch does.
 """
 
 from collections.abc import Callable, Iterator
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 
@@ -24,6 +24,11 @@ STATISTICS = (
     *product(("highest", "lowest"), _EXTREME_WIDTHS),
 )
 
+# The statistics that novelty watches.
+_WATCHED_WIDTHS = WIDTHS[:3]
+WATCHED = tuple(product(("level", "step"), _WATCHED_WIDTHS))
+WATCHED_CONTEXT = _WATCHED_WIDTHS[-1]
+
 # A piece of a run is described in one go if it has at most this many values.
 _PIECE_VALUES = 16_384
 _SHORTEST_PIECE = 512
@@ -41,13 +46,24 @@ def trailing_statistics(levels: Floats, steps: Floats) -> Floats:
     return np.stack(statistics, axis=1)
 
 
+def watched_statistics(levels: Floats, steps: Floats) -> Floats:
+    """The same for `WATCHED` alone, which reads only WATCHED_CONTEXT - 1 earlier points."""
+    points = len(levels) - WATCHED_CONTEXT + 1
+    means = (_means(signal, points, _WATCHED_WIDTHS) for signal in (levels, steps))
+    return np.stack(list(chain(*means)), axis=1)
+
+
+def piece_length(channels: int) -> int:
+    return max(_SHORTEST_PIECE, _PIECE_VALUES // channels)
+
+
 def pieces(values: Floats, first: int) -> Iterator[tuple[slice, Floats]]:
     """Cuts points `first`.. of a run into pieces of bounded size.
 
     Yields the points of each, and their values after `CONTEXT` earlier ones. Whatever came
     before the run counts as missing.
     """
-    length = max(_SHORTEST_PIECE, _PIECE_VALUES // values.shape[1])
+    length = piece_length(values.shape[1])
     for start in range(first, len(values), length):
         stop = min(start + length, len(values))
         window = values[max(0, start - CONTEXT) : stop]
@@ -56,9 +72,9 @@ def pieces(values: Floats, first: int) -> Iterator[tuple[slice, Floats]]:
         yield slice(start, stop), window
 
 
-def _means(signal: Floats, points: int) -> Iterator[Floats]:
+def _means(signal: Floats, points: int, widths: tuple[int, ...] = WIDTHS) -> Iterator[Floats]:
     yield signal[-points:]
-    yield from _windows(signal.clip(-CLIP, CLIP), _midpoint, WIDTHS[1:], points)
+    yield from _windows(signal.clip(-CLIP, CLIP), _midpoint, widths[1:], points)
 
 
 def _windows(
@@ -69,7 +85,10 @@ def _windows(
     width = 1
     for wanted in widths:
         while width < wanted:
-            signal = join(signal[width:], signal[:-width])
+            if points == 1:  # Only windows that don't overlap go into a lone point's.
+                signal = join(signal[1::2], signal[::2])
+            else:
+                signal = join(signal[width:], signal[:-width])
             width *= 2
         yield signal[-points:]
 

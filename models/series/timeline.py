@@ -1,6 +1,9 @@
 """Put the points of time series in order, and cut them where no window may cross."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,49 +18,76 @@ _SHOWS_A_PACE = 10
 MANY_REPEATS = 0.2
 
 
-@dataclass(frozen=True)
-class Stretch:
-    """The rows of one series, oldest first, without repeats."""
+@dataclass(frozen=True, slots=True)
+class Timelines:
+    """The points of some series, end to end. Each series' are oldest first, without repeats."""
 
-    series: str
-    rows: Indices
+    names: list[str]
+    bounds: Indices
+    """Where each series starts, and then where the last one stops."""
     times: Indices
 
+    @classmethod
+    def of(cls, series: str, times: Indices) -> Timelines:
+        return cls([series], np.array([0, len(times)]), times)
 
-def split_by_series(series: list[str] | pl.Series, times: Indices) -> tuple[list[Stretch], Indices]:
-    """Each series' stretch; and for every row, the first row with its series and time."""
+    def __iter__(self) -> Iterator[tuple[str, slice]]:
+        return zip(self.names, starmap(slice, pairwise(self.bounds.tolist())), strict=True)
+
+    @property
+    def lengths(self) -> Indices:
+        return self.bounds[1:] - self.bounds[:-1]
+
+    def owners(self, points: Indices) -> Indices:
+        """Which of `names` each of these points belongs to."""
+        return self.bounds.searchsorted(points, side="right") - 1
+
+    def run_starts(self, steps: Indices) -> Indices:
+        """Where each run without a long gap starts, given each series' usual step."""
+        starts = np.empty(len(self.times) + 1, bool)
+        longest = (LONG_GAP_STEPS * steps).repeat(self.lengths)
+        starts[1:-1] = self.times[1:] - self.times[:-1] > longest[1:]
+        starts[self.bounds] = True
+        return starts[:-1].nonzero()[0]
+
+    def usual_step(self) -> int | None:
+        """The median time from one point to the next."""
+        steps = np.delete(np.diff(self.times), self.bounds[1:-1] - 1)
+        return int(np.median(steps)) if len(steps) else None
+
+    def own_steps(self, fewest_points: int = _SHOWS_A_PACE) -> dict[str, int]:
+        """The usual step of each series that is long enough to show one."""
+        return {
+            series: int(np.median(np.diff(self.times[points])))
+            for series, points in self
+            if points.stop - points.start >= fewest_points
+        }
+
+
+class Arranged(NamedTuple):
+    """A table's rows as timelines."""
+
+    timelines: Timelines
+    rows: Indices
+    """For each point, the first row that has its series and time."""
+    points: Indices
+    """For each row, its point."""
+
+
+def arrange(series: list[str] | pl.Series, times: Indices) -> Arranged:
     if len(times) == 1:
-        return [Stretch(series[0], np.zeros(1, int), times)], np.zeros(1, int)
+        return Arranged(Timelines.of(series[0], times), np.zeros(1, int), np.zeros(1, int))
     names = pl.Series(series, dtype=pl.String)
-    codes = names.rank("dense").to_numpy()
+    distinct_names = names.unique().sort()
+    codes = names.cast(pl.Enum(distinct_names)).to_physical().to_numpy()
     order = np.lexsort((times, codes))
-    new_series = np.r_[True, codes[order][1:] != codes[order][:-1]][: len(order)]
+    new_series = np.diff(codes[order].astype(int), prepend=-1) != 0
     distinct = new_series | (np.diff(times[order], prepend=0) != 0)
-    first_rows = np.empty(len(order), int)
-    first_rows[order] = order[distinct][np.cumsum(distinct) - 1]
-    parts = np.split(order[distinct], np.flatnonzero(new_series[distinct])[1:])
-    stretches = [Stretch(names[int(rows[0])], rows, times[rows]) for rows in parts if len(rows)]
-    return stretches, first_rows
-
-
-def usual_step(stretches: list[Stretch]) -> int | None:
-    """The median time from one point to the next."""
-    steps = np.concatenate([np.diff(stretch.times) for stretch in stretches] or [np.empty(0, int)])
-    return int(np.median(steps)) if len(steps) else None
-
-
-def own_steps(stretches: list[Stretch], step: int) -> dict[str, int]:
-    """The usual step of each series that is long enough to show one, unless it is `step`."""
-    steps = {
-        each.series: usual_step([each]) for each in stretches if len(each.times) >= _SHOWS_A_PACE
-    }
-    return {series: own for series, own in steps.items() if own and own != step}
-
-
-def run_bounds(times: Indices, step: int) -> list[tuple[int, int]]:
-    """Where each run without a long gap starts and stops."""
-    cuts = (np.flatnonzero(times[1:] - times[:-1] > LONG_GAP_STEPS * step) + 1).tolist()
-    return list(zip([0, *cuts], [*cuts, len(times)], strict=True))
+    points = np.empty(len(order), int)
+    points[order] = np.cumsum(distinct) - 1
+    rows = order[distinct]
+    bounds = np.append(np.flatnonzero(new_series[distinct]), len(rows))
+    return Arranged(Timelines(distinct_names.to_list(), bounds, times[rows]), rows, points)
 
 
 def within(times: Indices, start: int, end: int) -> slice:
@@ -79,10 +109,10 @@ def check_repeats(first_rows: Indices, differs: Flags) -> list[Notice]:
     return [Notice("repeated_timestamps", detail, int(repeats[0]) + 1)]
 
 
-def check_gaps(stretches: list[Stretch]) -> list[Notice]:
-    step = usual_step(stretches) or 1
-    own = own_steps(stretches, step)
-    gaps = sum(len(run_bounds(each.times, own.get(each.series, step))) - 1 for each in stretches)
+def check_gaps(timelines: Timelines) -> list[Notice]:
+    step, own = timelines.usual_step() or 1, timelines.own_steps()
+    steps = np.array([own.get(series, step) for series in timelines.names])
+    gaps = len(timelines.run_starts(steps)) - len(timelines.names)
     detail = f"{gaps:,} gaps last over {LONG_GAP_STEPS} usual steps; no window crosses them."
     return [Notice("long_gaps", detail)] if gaps else []
 
@@ -90,11 +120,11 @@ def check_gaps(stretches: list[Stretch]) -> list[Notice]:
 def check_rate(seen: float, step: int) -> list[Notice]:
     if step / 2 <= seen <= step * 2:
         return []
-    detail = f"Points come every {spoken(seen)}, but the version was trained on one every "
-    return [Notice("rate_mismatch", f"{detail}{spoken(step)}.")]
+    detail = f"Points come every {_spoken(seen)}, but the version was trained on one every "
+    return [Notice("rate_mismatch", f"{detail}{_spoken(step)}.")]
 
 
-def spoken(micros: float) -> str:
+def _spoken(micros: float) -> str:
     seconds = micros / SECOND
     units = (("day", 86_400), ("hour", 3_600), ("minute", 60))
     unit, length = next((each for each in units if seconds >= each[1]), ("second", 1))

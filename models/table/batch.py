@@ -10,12 +10,13 @@ import polars as pl
 
 from models.arrays import Floats, Indices
 from models.errors import BadInput, Notice, listed, quoted
-from models.monitoring.drift import MOST_NEW_CATEGORIES
 from models.table.cells import Record, Table
 from models.table.features import UNSEEN, Features
 from models.table.notation import read_instants
 from models.table.reader import Reader
 from models.table.schema import Column, with_role
+
+MOST_NEW_CATEGORIES = 20
 
 
 @dataclass(slots=True)

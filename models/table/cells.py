@@ -1,6 +1,6 @@
 """A table of cells as received, held in compressed chunks and read one column at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
@@ -16,10 +16,12 @@ from models.arrays import Indices
 from models.errors import Notice, TooLarge
 from models.limits import MAX_CELLS, MAX_COLUMNS
 from models.table.schema import Notation
-from models.table.text import clean_name, fold_name, unmistakable_text
+from models.table.text import fold_name, unmistakable_text
 
 # A smaller chunk is unpacked whole, which suits tables of thousands of columns.
 _SMALL_CHUNK_BYTES = 1 << 20
+# Up to here a table stays unpacked, which spares a request for scores the packing.
+_UNPACKED_BYTES = 48 << 20
 
 Record = dict[str, Any]
 _NO_VALUE = type(None)
@@ -171,24 +173,11 @@ def _as_text(name: str, value: Any) -> str | None:
     return None if value is None else str(value)
 
 
-def frame_of(records: list[Record]) -> tuple[pl.DataFrame, dict[str, int]]:
-    """The records as columns; and for each key that some leave out, the first such row."""
-    keys = dict.fromkeys(key for record in records for key in record)
-    if any(key != clean_name(key) for key in keys):
-        return frame_of([{clean_name(k): value for k, value in each.items()} for each in records])
-    check_size(len(records), len(keys))
-    ragged = any(len(record) < len(keys) for record in records)
-    absent = {
-        key: row
-        for key in (keys if ragged else ())
-        if (row := next((row for row, each in enumerate(records, 1) if key not in each), 0))
-    }
-    columns = {key: column_of(key, [record.get(key) for record in records]) for key in keys}
-    return pl.DataFrame(columns or None, height=len(records)), absent
-
-
-def stored_table(records: Sequence[str], batch: int = 50_000) -> Table:
-    """A table of records that were kept as JSON text."""
-    parts = (records[start : start + batch] for start in range(0, max(1, len(records)), batch))
-    decoded = (msgspec.json.decode(f"[{','.join(part)}]") for part in parts)
-    return Table([Chunk(frame_of(part)[0]) for part in decoded])
+def chunks_of(parts: Iterable[pa.Table | pl.DataFrame]) -> list[Chunk]:
+    chunks, rows, size = [], 0, 0.0
+    for part in parts:
+        frame = pl.DataFrame(part)
+        rows, size = rows + frame.height, size + frame.estimated_size()
+        check_size(rows, frame.width)
+        chunks.append(Chunk(frame if size < _UNPACKED_BYTES else Chunk(frame).parquet))
+    return chunks

@@ -7,7 +7,6 @@ import polars as pl
 
 from models.errors import BadInput, Notice, listed, quoted
 from models.limits import MAX_CATEGORIES
-from models.series.timeline import check_gaps, check_repeats, split_by_series
 from models.table.reader import Reader
 from models.table.schema import Column, features_of, with_role
 
@@ -21,7 +20,7 @@ class Quality:
     duplicate_rows: int = 0
 
 
-def survey(reader: Reader) -> tuple[Quality, pl.Series]:
+def assess(reader: Reader) -> tuple[Quality, pl.Series]:
     """Read every feature, which refuses what is ambiguous. Also gives a hash of each row."""
     present = [column for column in reader.columns if column.name in reader.names]
     quality = Quality(ignored_columns=[c.name for c in present if c.role == "ignored"])
@@ -42,20 +41,6 @@ def survey(reader: Reader) -> tuple[Quality, pl.Series]:
         quality.duplicate_rows = len(row_hashes) - row_hashes.n_unique()
     reader.notices += _notices(reader, present)
     return quality, row_hashes
-
-
-def check_keys(keys: pl.DataFrame | None, row_hashes: pl.Series) -> list[Notice]:
-    """Report repeated ids; or for series, repeated times and long gaps."""
-    if keys is None:
-        return []
-    if "time" in keys:
-        stretches, first_rows = split_by_series(keys["series"], keys["time"].to_numpy())
-        differs = (row_hashes != row_hashes.gather(first_rows)).to_numpy()
-        return check_repeats(first_rows, differs) + check_gaps(stretches)
-    if not len(repeats := (~keys["record_id"].is_first_distinct()).arg_true()):
-        return []
-    detail = f"{len(repeats):,} rows repeat an earlier row's id, and replace it."
-    return [Notice("repeated_ids", detail, repeats[0] + 1)]
 
 
 def _notices(reader: Reader, present: list[Column]) -> list[Notice]:

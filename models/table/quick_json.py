@@ -4,7 +4,7 @@ It takes JSON numbers, RFC 3339 times, and text whose reading it remembers from 
 Any other body is left to the general reader, errors included.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache, partial
 from itertools import chain
@@ -16,35 +16,27 @@ import polars as pl
 from msgspec.structs import astuple
 
 from models.arrays import Floats, Indices
+from models.errors import BadInput
 from models.limits import MAX_COLUMNS, MAX_KEY_LENGTH
 from models.table.batch import Batch, Points
 from models.table.cells import match_names
 from models.table.features import UNSEEN, Encoding, Features, hour_of_week
+from models.table.json_records import body_decoder, split_body
 from models.table.notation import EPOCH_NUMBERS
 from models.table.reader import SOLE_SERIES
-from models.table.schema import Column
+from models.table.schema import NUMERIC, Column
 from models.table.text import read_categories, read_keys
 from models.table.times import EARLIEST, LATEST, from_epoch, to_micros
 
 
-class NeedsReading(Exception):
+class _NeedsReading(Exception):
     """The body is for the general reader."""
 
 
 # ValueError covers msgspec's errors, bad UTF-8, and keys that cannot name a field.
-_NOT_PLAIN = (ValueError, RecursionError, NeedsReading)
+_NOT_PLAIN = (ValueError, RecursionError, BadInput, _NeedsReading)
 
-NUMERIC = ("number", "boolean")
 _REMEMBERED_WORDS = 20_000
-
-
-def _body_decoder(record: Any) -> Callable[[bytes], list[Any]]:
-    wrapper: Any = msgspec.defstruct("Body", [("records", list[record])])
-    decode = msgspec.json.Decoder(wrapper | list[record]).decode
-    return lambda body: found if type(found := decode(body)) is list else found.records
-
-
-_split_records = _body_decoder(msgspec.Raw)
 
 
 class QuickJson:
@@ -63,7 +55,7 @@ class QuickJson:
         except _NOT_PLAIN:
             pass
         try:
-            first = _split_records(body)[:1] or [b"{}"]
+            first = split_body(body)[:1] or [msgspec.Raw(b"{}")]
             layout = self._layout_of(frozenset(msgspec.json.decode(first[0], type=dict)))
             self._last = layout
             return None if layout is last else layout.read(body)
@@ -84,7 +76,7 @@ class _Layout:
         names = match_names([column.name for column in columns], sorted(keys))
         absent = [c for c in columns if c.name not in names and c.role != "id"]
         if len(keys) > MAX_COLUMNS or not keys or not all(column.optional for column in absent):
-            raise NeedsReading
+            raise _NeedsReading
         self._renamed = {sent: name for name, sent in names.items() if sent != name}
         self._encodings, self._codes = encodings, codes
         self._keys = [c for c in columns if c.role != "feature" and c.name in names]
@@ -102,11 +94,11 @@ class _Layout:
             kw_only=True,
             gc=False,
         )
-        self._decode = _body_decoder(record)
+        self._decode = body_decoder(record)
 
     def read(self, body: bytes) -> Batch:
         if not (rows := list(map(astuple, self._decode(body)))):
-            raise NeedsReading
+            raise _NeedsReading
         width = len(self._encodings)
         if self._all_numbers:
             cells = chain.from_iterable(
@@ -117,23 +109,23 @@ class _Layout:
         else:
             batch = Batch(np.empty(0), partial(self._to_keep, body))
             by_column = zip(self._encodings, self._codes, zip(*rows, strict=True), strict=False)
-            batch.values = np.array([values_of(batch, *each) for each in by_column], float).T
+            batch.values = np.array([_values_of(batch, *each) for each in by_column], float).T
         series = None
         for position, column in enumerate(self._keys, width):
             sent = [row[position] for row in rows]
             if column.role == "timestamp":
-                batch.points = Points([SOLE_SERIES] * len(rows), micros_of(column, sent), sent)
+                batch.points = Points([SOLE_SERIES] * len(rows), _micros_of(column, sent), sent)
             elif column.role == "series":
-                series = [key_of(cell) for cell in sent]
+                series = [_key_of(cell) for cell in sent]
             else:
-                batch.ids = [key_of(cell) for cell in sent]
+                batch.ids = [_key_of(cell) for cell in sent]
         if batch.points and series:
             batch.points.series = series
         return batch
 
     def _to_keep(self, body: bytes, rows: Sequence[int]) -> list[str]:
         """The rows as they were sent, but under the schema's column names."""
-        sent = _split_records(body)
+        sent = split_body(body)
         if not self._renamed:
             return [str(sent[row], "utf-8") for row in rows]
         records = (msgspec.json.decode(sent[row]).items() for row in rows)
@@ -152,11 +144,11 @@ def _field(column: Column, present: bool) -> tuple[Any, ...]:
     return (float | bool | None if column.type in NUMERIC else str | int | bool | None,)
 
 
-def values_of(batch: Batch, encoding: Encoding, codes: dict[Any, float], cells: tuple) -> Any:
+def _values_of(batch: Batch, encoding: Encoding, codes: dict[Any, float], cells: tuple) -> Any:
     if encoding.column.type in NUMERIC:
         return cells
     if encoding.column.type == "time":
-        return hour_of_week(micros_of(encoding.column, cells))
+        return hour_of_week(_micros_of(encoding.column, cells))
     # True equals 1 as a key, yet is another category.
     keys = [str(cell) if type(cell) is bool else cell for cell in cells]
     if not (new := [key for key in set(keys) if key not in codes]):
@@ -172,25 +164,25 @@ def values_of(batch: Batch, encoding: Encoding, codes: dict[Any, float], cells: 
     return [found[key] if key in found else codes[key] for key in keys]
 
 
-def micros_of(column: Column, cells: Sequence[Any]) -> Any:
+def _micros_of(column: Column, cells: Sequence[Any]) -> Any:
     micros: Floats | Indices
     if column.notation.date_format == EPOCH_NUMBERS:
         micros = from_epoch(np.array(msgspec.convert(cells, list[float])))
     else:
         times = msgspec.convert(cells, list[datetime])
         if column.notation.timezone and not all(time.tzinfo for time in times):
-            raise NeedsReading
+            raise _NeedsReading
         micros = np.array([to_micros(time) for time in times])
     if micros.min() < EARLIEST or micros.max() > LATEST:
-        raise NeedsReading
+        raise _NeedsReading
     return micros.astype(np.int64)
 
 
-def key_of(cell: str | int) -> Any:
+def _key_of(cell: str | int) -> Any:
     text = str(cell)
     plain = text.isascii() and text.replace("-", "").replace("_", "").isalnum()
     if len(text) > MAX_KEY_LENGTH or not (key := text if plain else _read_key(text)):
-        raise NeedsReading
+        raise _NeedsReading
     return key
 
 

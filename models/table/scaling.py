@@ -34,15 +34,18 @@ class Scaling(msgspec.Struct, dict=True):
 
     def apply(self, values: Floats) -> Floats:
         """Finite float32 features for [..., columns]; a gap becomes 0, the median."""
-        centre, spread = self._arrays
-        # Centring in float64 keeps the small moves of a column whose level is large.
-        scaled = np.minimum(values, _LARGEST, dtype=np.float64)
-        np.maximum(scaled, -_LARGEST, out=scaled)
-        scaled -= centre
-        scaled /= spread
-        features = np.arcsinh(scaled, out=scaled).astype(np.float32)
-        features[np.isnan(features)] = 0
-        return features
+        return scale(values, *self._arrays)
+
+
+def scale(values: Floats, centre: Floats, spread: Floats) -> Floats:
+    # Centring in float64 keeps the small moves of a column whose level is large.
+    scaled = np.minimum(values, _LARGEST, dtype=np.float64)
+    np.maximum(scaled, -_LARGEST, out=scaled)
+    scaled -= centre
+    scaled /= spread
+    features = np.arcsinh(scaled, out=scaled).astype(np.float32)
+    features[np.isnan(features)] = 0
+    return features
 
 
 def _centre_and_spread(column: Floats) -> tuple[float, float]:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["tabular", "timeseries"]
+KindName = Literal["tabular", "timeseries"]
 ColumnType = Literal["number", "boolean", "category", "time", "date", "text", "empty"]
+NUMERIC = ("number", "boolean")
 Role = Literal["feature", "id", "timestamp", "series", "label", "ignored"]
 
 

@@ -2,10 +2,10 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 
 import sqlalchemy as sa
+from tenacity import retry, retry_if_exception_type, wait_fixed
 
 from store.db.connection import Database, Unavailable
 
@@ -35,11 +35,8 @@ def repeat(task: Callable[[], None], seconds: float, stopping: threading.Event) 
     return thread
 
 
+@retry(retry=retry_if_exception_type(Unavailable), wait=wait_fixed(1))
 def write_patiently[Result](database: Database, work: Callable[[sa.Connection], Result]) -> Result:
     """Try the transaction until the database takes it. It must be safe to run twice."""
-    while True:
-        try:
-            with database.write() as connection:
-                return work(connection)
-        except Unavailable:
-            time.sleep(1)
+    with database.write() as connection:
+        return work(connection)

@@ -23,7 +23,7 @@ RELEASES = sorted(
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 def test_a_release_s_database_and_checkpoints_open(release, empty_database):
     for kind in ("tabular", "timeseries"):
-        assert archive.load((release / f"{kind}.zip").read_bytes()).is_series == (kind != "tabular")
+        assert archive.load((release / f"{kind}.zip").read_bytes()).manifest.kind == kind
     with deployment(empty_database) as processes:
         (processes.home / "anomalyd.db").write_bytes(
             gzip.decompress((release / "anomalyd.db.gz").read_bytes())

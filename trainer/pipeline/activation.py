@@ -7,7 +7,7 @@ import numpy as np
 from models.arrays import ANOMALY, Flags, Floats, Indices
 from models.checkpoint.model import Model
 from models.monitoring.evaluation import FEWEST_TO_TELL, Report
-from trainer.pipeline.dataset import Dataset, Source
+from trainer.pipeline.training import Training
 
 # An anomaly in the top 1% is found; lower down it earns part of the credit.
 _FOUND = 0.5
@@ -33,12 +33,12 @@ class Evidence:
     report: Report
 
 
-def objection(dataset: Dataset, candidate: Evidence, incumbent: Incumbent | None) -> str | None:
+def objection(training: Training, candidate: Evidence, incumbent: Incumbent | None) -> str | None:
     """Why the candidate should not be activated, if there is a reason."""
     raw = candidate.raw[~np.isnan(candidate.raw)]
     if np.ptp(raw) <= 1e-5 * np.abs(raw).max(initial=1):
         return "Its scores are nearly constant."
-    judged = (dataset.labels == ANOMALY) & ~np.isnan(candidate.scores)
+    judged = (training.dataset.labels == ANOMALY) & ~np.isnan(candidate.scores)
     auc = candidate.report.auc_roc
     count = len(np.unique(candidate.groups[judged]))
     # By chance, an AUC-ROC over this many anomalies has the standard error sqrt(1 / 12 count).
@@ -51,17 +51,17 @@ def objection(dataset: Dataset, candidate: Evidence, incumbent: Incumbent | None
             f"It ranks held-out labeled anomalies no better than chance (AUC-ROC {auc.value:.2f}). "
             "Check the labels."
         )
-    return _comparison(dataset, candidate, judged, incumbent) if incumbent else None
+    return _comparison(training, candidate, judged, incumbent) if incumbent else None
 
 
 def _comparison(
-    dataset: Dataset, candidate: Evidence, judged: Flags, incumbent: Incumbent
+    training: Training, candidate: Evidence, judged: Flags, incumbent: Incumbent
 ) -> str | None:
     credit = _credit(candidate.scores)
-    newer = dataset.rows["label_id"].to_numpy() > incumbent.last_label_id
+    newer = training.dataset.rows["label_id"].to_numpy() > incumbent.last_label_id
     worse = f"It is clearly worse than version {incumbent.number}"
     if _enough(candidate.groups[fresh := judged & newer]):
-        gain = credit[fresh] - _credit(_scores_of(incumbent.model, dataset, fresh))
+        gain = credit[fresh] - _credit(training.scores_of(incumbent.model, fresh))
         if _clearly_positive(gain, candidate.groups[fresh]):
             return None
         if _clearly_positive(-gain, candidate.groups[fresh]):
@@ -88,19 +88,3 @@ def _clearly_positive(differences: Floats, groups: Indices) -> bool:
     means = np.bincount(members, differences) / np.bincount(members)
     error = means.std(ddof=1) / np.sqrt(len(means))
     return bool(means.mean() > max(_CLEAR_MARGIN, 2.5 * error))
-
-
-def _scores_of(model: Model, dataset: Dataset, wanted: Flags) -> Floats:
-    """Another version's scores, read through its own schema."""
-    source = Source(dataset.snapshot, model.manifest.columns)
-    if not model.is_series:
-        positions = dataset.rows["position"].filter(wanted)
-        return model.score_records(source.values(model.manifest.features, positions))
-    values = source.values(model.manifest.features, dataset.rows["position"])
-    scores = np.full(len(values), np.nan)
-    for each in dataset.stretches:
-        if len(ours := np.flatnonzero(wanted[each.rows])):
-            rows, times = each.rows[: ours[-1] + 1], each.times[: ours[-1] + 1]
-            first = int(ours[0])
-            scores[rows[first:]] = model.score_points(each.series, times, values[rows], first)
-    return scores[wanted]

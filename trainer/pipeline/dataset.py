@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from models.arrays import ANOMALY, UNLABELED, Flags, Floats, Indices, Labels
+from models.arrays import ANOMALY, Flags, Floats, Indices, Labels
+from models.checkpoint.manifest import Manifest
 from models.errors import BadInput, Notice
 from models.limits import FEWEST_TRAINING_ROWS
-from models.series.timeline import Stretch, split_by_series
 from models.snapshot import Snapshot
 from models.table.batch import plain_records
 from models.table.features import Encoding, Features
@@ -17,9 +17,6 @@ from models.table.quality import ignored_notice
 from models.table.reader import Reader
 from models.table.schema import Column, features_of
 from trainer.pipeline import giveaways
-
-# A labeled record with more unlabeled twins than this is just a common combination of values.
-_MOST_TWINS = 3
 
 
 class Source:
@@ -59,6 +56,8 @@ class Dataset:
     features: Features
     values: Floats
     rows: pl.DataFrame
+    hashes: pl.Series
+    """Of each row's values."""
     notices: list[Notice]
 
     @cached_property
@@ -66,14 +65,22 @@ class Dataset:
         return self.rows["label"].to_numpy()
 
     @cached_property
-    def stretches(self) -> list[Stretch]:
-        """Of a series detector, whose rows are in this same order."""
-        return split_by_series(self.rows["series"], self.rows["time"].to_numpy())[0]
+    def usual(self) -> Indices:
+        """The rows that are not labeled anomalies."""
+        return np.flatnonzero(self.labels != ANOMALY)
+
+    def only(self, kept: Flags) -> Dataset:
+        rows, hashes = self.rows.filter(kept), self.hashes.filter(kept)
+        return replace(self, values=self.values[kept], rows=rows, hashes=hashes)
+
+    def values_for(self, other: Manifest) -> Floats:
+        """The same rows, as another version reads them."""
+        return Source(self.snapshot, other.columns).values(other.features, self.rows["position"])
 
 
-def prepare(snapshot: Snapshot) -> Dataset:
-    is_series = snapshot.kind == "timeseries"
-    rows = snapshot.rows.sort("series", "time") if is_series else snapshot.rows
+def prepare(snapshot: Snapshot, *, gaps_give_away: bool) -> Dataset:
+    """`gaps_give_away`: leave out a column whose gaps alone tell the labeled anomalies apart."""
+    rows = snapshot.rows
     is_anomaly = rows["label"].to_numpy() == ANOMALY
     _require_rows(int((~is_anomaly).sum()))
     source, candidates = Source(snapshot, snapshot.columns), features_of(snapshot.columns)
@@ -85,7 +92,13 @@ def prepare(snapshot: Snapshot) -> Dataset:
     notes, varied = {}, False
     for column in candidates:
         read, absent = source.read(column, rows["position"])
-        if note := _reason_to_leave_out(snapshot, column, read, absent, is_anomaly):
+        if not read.count():
+            notes[column.name] = "it has no values"
+            continue
+        suspect = is_anomaly.any() and column.name not in snapshot.trusted
+        if suspect and (
+            note := giveaways.find(column.name, read, absent, is_anomaly, gaps_give_away)
+        ):
             notes[column.name] = note
             continue
         encodings.append(Encoding.fit(column, read, is_anomaly))
@@ -101,9 +114,7 @@ def prepare(snapshot: Snapshot) -> Dataset:
         reasons = " ".join(notice.detail for notice in notices[:5])
         raise BadInput(f"Training needs at least one column whose values vary. {reasons}".strip())
     values = values[: len(encodings)].T
-    if not is_series and (twins := _twins(hashes, rows["label"])).any():
-        values, rows = values[~twins], rows.filter(~twins)
-    return Dataset(snapshot, source, columns, Features(encodings), values, rows, notices)
+    return Dataset(snapshot, source, columns, Features(encodings), values, rows, hashes, notices)
 
 
 def _require_rows(count: int) -> None:
@@ -112,24 +123,3 @@ def _require_rows(count: int) -> None:
             f"Training needs at least {FEWEST_TRAINING_ROWS} records besides the labeled "
             f"anomalies, and the detector has {count}. Upload more to its records."
         )
-
-
-def _reason_to_leave_out(
-    snapshot: Snapshot, column: Column, read: pl.Series, absent: Flags, is_anomaly: Flags
-) -> str | None:
-    if not read.count():
-        return "it has no values"
-    if column.name in snapshot.trusted or not is_anomaly.any():
-        return None
-    # In a series, a sensor that falls silent may well be the fault.
-    by_gaps = giveaways.by_gaps(read, is_anomaly) if snapshot.kind == "tabular" else None
-    by_absence = giveaways.by_absence(absent, is_anomaly)
-    return by_absence or by_gaps or giveaways.by_copy(column.name, read, is_anomaly)
-
-
-def _twins(hashes: pl.Series, labels: pl.Series) -> Flags:
-    """Unlabeled copies of labeled records: the label speaks for them."""
-    rows = pl.DataFrame({"hash": hashes, "labeled": labels != UNLABELED})
-    copies = pl.col("labeled").sum().over("hash")
-    few = pl.len().over("hash") <= (1 + _MOST_TWINS) * copies
-    return rows.select(~pl.col("labeled") & few).to_series().to_numpy()

@@ -11,7 +11,15 @@ _LABEL_NAME = re.compile("fraud|anomal|outlier|label|target|class|attack|chargeb
 _NEARLY_ALL = 0.9
 
 
-def by_absence(absent: Flags, is_anomaly: Flags) -> str | None:
+def find(
+    name: str, read: pl.Series, absent: Flags, is_anomaly: Flags, gaps_count: bool
+) -> str | None:
+    """How the column gives the labels away, if it does."""
+    by_gaps = _by_gaps(read, is_anomaly) if gaps_count else None
+    return _by_absence(absent, is_anomaly) or by_gaps or _by_copy(name, read, is_anomaly)
+
+
+def _by_absence(absent: Flags, is_anomaly: Flags) -> str | None:
     """`absent` marks the rows whose upload did not have the column."""
     of_anomalies, of_others = absent[is_anomaly].mean(), absent[~is_anomaly].mean()
     if of_others < 0.05 and of_anomalies > of_others + 0.2:
@@ -21,7 +29,7 @@ def by_absence(absent: Flags, is_anomaly: Flags) -> str | None:
     return None
 
 
-def by_gaps(read: pl.Series, is_anomaly: Flags) -> str | None:
+def _by_gaps(read: pl.Series, is_anomaly: Flags) -> str | None:
     gaps = read.is_null().to_numpy()
     difference = gaps[is_anomaly].mean() - gaps[~is_anomaly].mean()
     if is_anomaly.sum() >= 3 and abs(difference) > 0.98:
@@ -29,7 +37,7 @@ def by_gaps(read: pl.Series, is_anomaly: Flags) -> str | None:
     return None
 
 
-def by_copy(name: str, read: pl.Series, is_anomaly: Flags) -> str | None:
+def _by_copy(name: str, read: pl.Series, is_anomaly: Flags) -> str | None:
     """A column of two values, one of which marks the anomalies."""
     marks = read.filter(is_anomaly).drop_nulls()
     if marks.n_unique() not in (1, 2) or read.drop_nulls().n_unique() != 2:

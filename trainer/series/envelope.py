@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Flags, Floats
-from models.series.baseline import WATCHED
-from models.series.statistics import CLIP
+from models.series.statistics import CLIP, WATCHED
 
 IS_STEP = np.array([[kind == "step"] for kind, _ in WATCHED])
 _WIDTH = np.array([[width] for _, width in WATCHED])

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.arrays import ANOMALY, Flags
-from models.series.baseline import WATCHED
 from models.series.options import SeriesOptions
 from models.series.state import THRESHOLD, Blend, SeriesState
-from models.series.statistics import CONTEXT
+from models.series.statistics import CONTEXT, WATCHED
 from trainer.export import graphs
 from trainer.fit import Fit, Progress
 from trainer.series.baselines import BaselineFitter

@@ -90,16 +90,15 @@ def _publish(
     detector = detectors.get(connection, job.detector_id, lock=True)
     if not jobs.update(connection, job.id, attempt, progress=1):
         return
-    manifest = trained.model.manifest
     number = versions.add(
         connection,
         detector,
         trained.to_review,
         job_id=job.id,
         last_label_id=last_label_id,
-        context_points=manifest.timing and manifest.timing.context_points,
+        context_points=trained.model.context_points,
         options=job.options,
-        columns=manifest.columns,
+        columns=trained.model.manifest.columns,
         report=trained.report,
         checkpoint=trained.checkpoint,
     )

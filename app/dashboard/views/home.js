@@ -1,4 +1,4 @@
-import { featuresOf, isSeries, KIND_NAMES, rowNoun } from "../lib/detector.js";
+import { featuresOf, kindOf, rowNoun } from "../lib/detector.js";
 import { count, counted } from "../lib/format.js";
 import { html, useState } from "../lib/preact.js";
 import { useList } from "../lib/requests.js";
@@ -10,7 +10,7 @@ import { PageHeader } from "../ui/layout.js";
 import { Loaded } from "../ui/states.js";
 import { ShowMore } from "../ui/table.js";
 import { NewDetector } from "./upload/new-detector.js";
-import { readHeader } from "./upload/header.js";
+import { previewOf } from "./upload/preview.js";
 
 export const VersionBadge = ({ detector: { active_version } }) =>
   active_version
@@ -20,11 +20,11 @@ export const VersionBadge = ({ detector: { active_version } }) =>
 const Tile = ({ detector }) => html`
   <a class="card tile" href=${linkTo(detector)}>
     <div class="heading">
-      <span class="emblem"><${Icon} name=${isSeries(detector) ? "pulse" : "table"} /></span>
+      <span class="emblem"><${Icon} name=${kindOf(detector).icon} /></span>
       <div class="grow">
         <h2>${detector.name}</h2>
         <small>
-          ${KIND_NAMES[detector.kind]} · ${counted(featuresOf(detector).length, "column")}
+          ${kindOf(detector).title} · ${counted(featuresOf(detector).length, "column")}
         </small>
       </div>
     </div>
@@ -62,7 +62,7 @@ const HowItWorks = () => html`
 export function Home() {
   const detectors = useList("/detectors");
   const [dropped, setDropped] = useState(null);
-  const take = async (file) => setDropped({ file, header: await readHeader(file) });
+  const take = async (file) => setDropped({ file, preview: await previewOf(file) });
   const view = ({ items }) =>
     items.length
       ? html`

@@ -3,89 +3,83 @@
 import json
 from dataclasses import asdict
 from math import isnan
-from typing import Any
+from typing import Annotated
 
 import msgspec
 import polars as pl
-from starlette.responses import Response
+from fastapi import Response
+from msgspec import Meta
 
-from app.http.replies.tables import table_reply
-from app.serving.scored import Scored
+from app.http.replies.tables import table_reply, wanted_format
+from app.serving.dataplane import Verdicts
+from models.checkpoint.model import Scored
 from models.checkpoint.reasons import Explanation, Reason, Resemblance
-from models.errors import Notice, listed, quoted, summarised
+from models.errors import Notice, summarised
 
 
-class _Result(msgspec.Struct, omit_defaults=True, gc=False):
-    score: float  # NaN is written as null.
+class Result(msgspec.Struct, omit_defaults=True, gc=False):
+    score: Annotated[
+        float | None, Meta(description="From 0 to 1. Null for a point with too little context.")
+    ]
     is_anomaly: bool | None
-    record_id: str | None = None
+    record_id: Annotated[
+        str | None, Meta(description="The record's id; for a flagged one, an id to label it by.")
+    ] = None
     series: str | None = None
-    timestamp: Any = None
+    timestamp: str | float | None = None
     reasons: list[Reason] | None = None
     resembles: Resemblance | None = None
 
 
-class _Reply(msgspec.Struct, gc=False):
+class Scores(msgspec.Struct, gc=False):
     version: int | None
     threshold: float | None
     warnings: list[Notice]
-    results: list[_Result]
+    results: Annotated[list[Result], Meta(description="In the request's order.")]
 
 
 _encode = msgspec.json.Encoder().encode
 _MOST_IN_HEADER = 10
 
 
-def json_reply(scored: Scored, version: int | None, threshold: float | None) -> Response:
-    batch, limit = scored.batch, 2 if threshold is None else threshold
-    if batch.points:
-        results = [
-            _Result(
-                score,
-                None if isnan(score) else score >= limit,
-                None,
-                series or None,
-                stamp,
-            )
-            for score, series, stamp in zip(
-                scored.scores.tolist(), batch.points.series, batch.points.stamps, strict=True
-            )
-        ]
-    else:
-        results = [_Result(score, score >= limit) for score in scored.scores.tolist()]
-        for result, record_id in zip(results, batch.ids or (), strict=False):
-            result.record_id = record_id
+def scores_reply(verdicts: Verdicts, accept: str, *, ranked: bool) -> Response:
+    if media_type := wanted_format(accept):
+        return _as_table(verdicts, media_type, ranked=ranked)
+    return _as_json(verdicts)
+
+
+def _as_json(verdicts: Verdicts) -> Response:
+    scored, version, threshold = verdicts
+    limit = threshold or 0
+    # msgspec writes NaN as null.
+    results = [
+        Result(score, None if isnan(score) else score >= limit) for score in scored.scores.tolist()
+    ]
+    for name, keys in scored.keys.items():
+        for result, key in zip(results, keys or (), strict=False):
+            setattr(result, name, key)
     for result, why in zip(results, scored.explanations or (), strict=False):
         result.reasons = why.reasons if why else []
         result.resembles = why.resembles if why and result.is_anomaly else None
-    reply = _Reply(version, threshold, _warnings(scored), results)
+    reply = Scores(version, threshold, _warnings(scored), results)
     return Response(_encode(reply), media_type="application/json")
 
 
-def tabular_reply(
-    scored: Scored, version: int | None, threshold: float | None, media_type: str, *, ranked: bool
-) -> Response:
+def _as_table(verdicts: Verdicts, media_type: str, *, ranked: bool) -> Response:
     """The version, the threshold and the warnings go in headers."""
-    batch, columns = scored.batch, {}
-    if batch.points:
-        if any(batch.points.series):
-            columns["series"] = pl.Series(batch.points.series)
-        columns["timestamp"] = pl.Series(batch.points.stamps, strict=False)
-    else:
-        columns["record_id"] = pl.Series(batch.ids or [None] * len(batch.values), dtype=pl.String)
-    columns["score"] = score = pl.Series(scored.scores, nan_to_null=True)
-    columns["is_anomaly"] = score >= (threshold or 0)
-    if scored.explanations is not None:
-        columns["reasons"] = pl.Series(
-            [why and _spoken(why) for why in scored.explanations], dtype=pl.String
+    scored, version, threshold = verdicts
+    score = pl.Series("score", scored.scores, nan_to_null=True)
+    keys = [
+        pl.Series(name, keys or [None] * len(score), strict=False)
+        for name, keys in scored.keys.items()
+    ]
+    frame = pl.DataFrame([*keys, score, (score >= (threshold or 0)).alias("is_anomaly")])
+    if (explanations := scored.explanations) is not None:
+        resembles = pl.Series([why and why.resembles for why in explanations], dtype=pl.String)
+        frame = frame.with_columns(
+            reasons=pl.Series([why and _spoken(why) for why in explanations], dtype=pl.String),
+            resembles=pl.when("is_anomaly").then(resembles),
         )
-        columns["resembles"] = pl.Series(
-            [why and why.resembles for why in scored.explanations], dtype=pl.String
-        )
-        columns["resembles"] = columns["resembles"].set(
-            ~columns["is_anomaly"].fill_null(False), None
-        )
-    frame = pl.DataFrame(columns)
     if ranked:
         frame = frame.with_row_index("row", 1).sort(
             "score", descending=True, nulls_last=True, maintain_order=True
@@ -95,15 +89,11 @@ def tabular_reply(
         "X-Threshold": json.dumps(threshold),
         "X-Warnings": json.dumps([asdict(each) for each in _warnings(scored)[:_MOST_IN_HEADER]]),
     }
-    return table_reply(frame, media_type, headers)
+    return table_reply(frame.cast({pl.Null: pl.String}), media_type, headers)
 
 
 def _warnings(scored: Scored) -> list[Notice]:
-    notices = scored.batch.notices + scored.notices
-    for column, words in scored.batch.new_categories.items():
-        detail = f"Column {quoted(column)} has values that training never saw: {listed(words)}."
-        notices.append(Notice("new_categories", detail))
-    return summarised(list(dict.fromkeys(notices))) if notices else notices
+    return scored.notices and summarised(list(dict.fromkeys(scored.notices)))
 
 
 def _spoken(explanation: Explanation) -> str:

@@ -1,5 +1,8 @@
 """A frame as a CSV or Arrow reply."""
 
+from functools import lru_cache
+
+import mimeparse
 import polars as pl
 import pyarrow as pa
 from starlette.responses import Response
@@ -8,26 +11,18 @@ from app.readers.formats import ARROW
 
 CSV = "text/csv"
 _ARROW_FILE = "application/vnd.apache.arrow.file"
+# Of equally good offers, the last one wins.
+_OFFERS = (_ARROW_FILE, ARROW, CSV, "application/json")
 
 
+@lru_cache
 def wanted_format(accept: str) -> str | None:
     """The table format that `Accept` prefers to JSON, if any."""
-    if "csv" not in accept and "arrow" not in accept:
+    try:
+        best = mimeparse.best_match(_OFFERS, accept.lower())
+    except ValueError:
         return None
-    offers = (part.replace(" ", "").lower().partition(";") for part in accept.split(","))
-    weights = {media_type: _weight(parameters) for media_type, _, parameters in offers}
-    known = [
-        each
-        for each in weights
-        if each in (CSV, ARROW, _ARROW_FILE, "application/json") and weights[each]
-    ]
-    best = max(known, key=weights.__getitem__, default=None)
-    return None if best == "application/json" else best
-
-
-def _weight(parameters: str) -> float:
-    weight = parameters.partition("q=")[2].partition(";")[0]
-    return float(weight) if weight.replace(".", "", 1).isdecimal() else 1
+    return best if best in (CSV, ARROW, _ARROW_FILE) else None
 
 
 def table_reply(frame: pl.DataFrame, media_type: str, headers: dict[str, str]) -> Response:

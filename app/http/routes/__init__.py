@@ -53,3 +53,13 @@ def add_all(api: FastAPI) -> None:
         api.include_router(resource.router, responses=_PROBLEM)
     api.include_router(health.router)
     dashboard.mount(api)
+    describe = api.openapi
+
+    def describe_with_replies() -> dict[str, Any]:
+        """FastAPI finds the schemas of pydantic's types alone."""
+        document = describe()
+        schemas = document["components"]["schemas"]
+        schemas |= scoring.REPLY_SCHEMAS | schemas
+        return document
+
+    api.openapi = describe_with_replies  # type: ignore[method-assign]

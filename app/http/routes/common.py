@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict
 
-from app.http.access import Caller, Role
+from app.access import Caller, Role
 from app.readers.formats import ARROW, PARQUET, XLSX
 from app.service import Service
 from models.errors import BadInput

@@ -1,22 +1,22 @@
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.http.routes.common import Page, Paged, TheCaller, TheService, needs, router_for
 from app.ingest.settings import change_settings
-from models.errors import BadInput, Notice
+from models.errors import Notice
+from models.kinds import KINDS
 from models.settings import DetectorSettings
 from models.table.quality import Quality, combined_quality
-from models.table.schema import Column, Kind
+from models.table.schema import Column, KindName
 from store import audit, catalog, detectors, uploads
 from store.catalog import Counts
 from store.detectors import Detector
 
 router = router_for("detectors")
 
-_DEFAULT_TIMESTAMP = "timestamp"
 _DELETES_DATA = ("traffic_days", "keep_versions")
 
 
@@ -26,7 +26,7 @@ class NewDetector(DetectorSettings):
     )
 
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$")]
-    kind: Kind = "tabular"
+    kind: KindName = "tabular"
 
 
 class SettingsChange(DetectorSettings):
@@ -39,7 +39,7 @@ class SettingsChange(DetectorSettings):
 
 class _Identity(BaseModel):
     name: str
-    kind: Kind
+    kind: KindName
 
 
 class DetectorOut(DetectorSettings, _Identity):
@@ -56,7 +56,7 @@ def _shown(connection: sa.Connection, detector: Detector) -> DetectorOut:
     reports = [Quality(**each.quality) for each in uploads.every(connection, detector.id)]
     return DetectorOut(
         name=detector.name,
-        kind=detector.kind,
+        kind=detector.kind.name,
         created_at=detector.created_at,
         active_version=detector.active_version,
         next_retrain_at=detector.next_retrain_at,
@@ -68,21 +68,9 @@ def _shown(connection: sa.Connection, detector: Detector) -> DetectorOut:
     )
 
 
-def _for_kind(kind: Kind, fields: dict[str, Any]) -> DetectorSettings:
-    unfit = "id_column" if kind == "timeseries" else "series_column"
-    if fields.get(unfit):
-        raise BadInput(f"A detector of the kind {kind!r} takes no {unfit}.")
-    if kind == "timeseries" and not fields.get("timestamp_column"):
-        fields["timestamp_column"] = _DEFAULT_TIMESTAMP
-    special = [name.casefold() for key, name in fields.items() if key.endswith("_column") and name]
-    if len(set(special)) < len(special):
-        raise BadInput("The id, timestamp, series and label columns must all differ.")
-    return DetectorSettings(**fields)
-
-
 @router.post("/detectors", status_code=201)
 def create_detector(new: NewDetector, service: TheService) -> DetectorOut:
-    settings = _for_kind(new.kind, new.model_dump(exclude={"name", "kind"}))
+    settings = KINDS[new.kind].settings(new.model_dump(exclude={"name", "kind"}))
     with service.database.write() as connection:
         return _shown(connection, detectors.create(connection, new.name, new.kind, settings))
 
@@ -114,7 +102,7 @@ def change_detector(
         if any(given.get(each, current[each]) != current[each] for each in _DELETES_DATA):
             caller.require("admin")
         change_settings(
-            connection, detector, _for_kind(detector.kind, current | given), caller.author
+            connection, detector, detector.kind.settings(current | given), caller.author
         )
         audit.record(connection, detector.id, caller.author, "settings.changed", given)
     service.registry.refresh(name)

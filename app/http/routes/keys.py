@@ -2,7 +2,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from app.http.access import Role
+from app.access import Role
 from app.http.routes.common import (
     Page,
     Paged,

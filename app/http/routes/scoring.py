@@ -1,29 +1,25 @@
 """`score` and `stream`. The gate calls these directly; the router only describes them."""
 
 from contextlib import closing
+from functools import cached_property
 from typing import Any
 
+import msgspec
 from fastapi import Request, Response
 from pydantic import BaseModel, Field, ValidationError
 
+from app.http.bodies import receive
 from app.http.problems import field_faults
+from app.http.replies.scores import Scores, scores_reply
 from app.http.replies.tables import CSV
 from app.http.routes.common import EXAMPLE_RECORDS, require_series, router_for, table_body
-from app.http.scoring import (
-    ScoreOptions,
-    StreamOptions,
-    is_plain_json,
-    read_any_batch,
-    reply,
-    stream_untrained,
-)
-from app.readers.formats import ARROW, Body, receive
+from app.readers.formats import ARROW, Body, read_table
+from app.readers.source import TableOptions
 from app.service import Service
-from app.serving import streaming
 from app.serving.registry import Untrained
-from app.serving.scored import score_batch
-from models.checkpoint.reasons import Reason, Resemblance
-from models.errors import BadInput, Notice
+from app.serving.served import Served
+from models.errors import BadInput
+from models.table.batch import Batch
 from store import detectors
 
 router = router_for("scoring", role="score")
@@ -31,28 +27,29 @@ router = router_for("scoring", role="score")
 
 # Smaller bodies are scored on the event loop: the hop to a thread would cost more than they do.
 _INLINE_BYTES = 32_000
+_JSON = ("application/json", "application/json; charset=utf-8")
+[_REPLY], REPLY_SCHEMAS = msgspec.json.schema_components(
+    [Scores], ref_template="#/components/schemas/{name}"
+)
+
+
+class StreamOptions(TableOptions):
+    explain: bool = Field(False, description="Add the reasons for each score.")
+    ranked: bool = Field(
+        False, description="For CSV and Arrow: highest score first, with each `row`."
+    )
+
+    @cached_property
+    def leave_json_plain(self) -> bool:
+        """Whether the quick decoder reads a body as the general one would."""
+        return not (self.charset or self.date_format or self.timezone or self.model_extra)
+
+
+class ScoreOptions(StreamOptions):
+    version: int | None = Field(None, ge=1, lt=2**31, description="The active one by default.")
+
+
 _NO_OPTIONS = ScoreOptions()
-
-
-class Result(BaseModel):
-    score: float | None = Field(
-        description="From 0 to 1. Null for a point with too little context."
-    )
-    is_anomaly: bool | None
-    record_id: str | None = Field(
-        None, description="The record's id; for a flagged one, an id to label it by."
-    )
-    series: str | None = None
-    timestamp: str | float | None = None
-    reasons: list[Reason] | None = None
-    resembles: Resemblance | None = None
-
-
-class Scores(BaseModel):
-    version: int | None
-    threshold: float | None
-    warnings: list[Notice]
-    results: list[Result] = Field(description="In the request's order.")
 
 
 def _described(options: type[BaseModel], example: list[dict[str, Any]]) -> dict[str, Any]:
@@ -63,8 +60,9 @@ def _described(options: type[BaseModel], example: list[dict[str, Any]]) -> dict[
         for name, schema in fields.items()
     ]
     return {
-        "response_model": Scores,
-        "responses": {200: {"content": {CSV: {}, ARROW: {}}}},
+        "responses": {
+            200: {"content": {"application/json": {"schema": _REPLY}, CSV: {}, ARROW: {}}}
+        },
         "openapi_extra": table_body(example) | {"parameters": parameters},
     }
 
@@ -76,6 +74,13 @@ def _options[Options: StreamOptions](request: Request, kind: type[Options]) -> O
         raise BadInput(field_faults(error)) from error
 
 
+def _read_batch(service: Service, served: Served, body: Body, options: StreamOptions) -> Batch:
+    plain = options.leave_json_plain and body.content_type.lower() in _JSON
+    if plain and (batch := served.quick_json.read(body.content())):
+        return batch
+    return served.batch_of(read_table(body, options, service.max_body_bytes))
+
+
 @router.post("/detectors/{name}/score", **_described(ScoreOptions, EXAMPLE_RECORDS))
 async def score(request: Request) -> Response:
     """Scores and verdicts. For series, the context comes from this request alone."""
@@ -83,22 +88,20 @@ async def score(request: Request) -> Response:
     service: Service = scope["service"]
     name, headers = scope["path_params"]["name"], scope["header_map"]
     options = _options(request, ScoreOptions) if scope["query_string"] else _NO_OPTIONS
-    accept, content_type = (
-        headers.get(each, b"").decode("latin-1") for each in (b"accept", b"content-type")
-    )
+    accept = headers.get(b"accept", b"").decode("latin-1")
     served = service.registry.served.get(name)
     if served is None or options.version not in (None, served.version):
         served = await service.in_thread(service.registry.require, name, options.version)
     small = int(headers.get(b"content-length", _INLINE_BYTES)) < _INLINE_BYTES
-    inline = small and not options.explain and is_plain_json(content_type, options)
+    is_json = headers.get(b"content-type", b"").decode("latin-1").lower() in _JSON
+    inline = small and is_json and options.leave_json_plain and not options.explain
     if inline and (batch := served.quick_json.read(await request.body())):
-        return reply(service, served, score_batch(served, batch, explain=False), options, accept)
+        return scores_reply(service.dataplane.score(served, batch), accept, ranked=options.ranked)
 
     def score_body(body: Body) -> Response:
-        batch = read_any_batch(service, served, body, options)
-        return reply(
-            service, served, score_batch(served, batch, explain=options.explain), options, accept
-        )
+        batch = _read_batch(service, served, body, options)
+        verdicts = service.dataplane.score(served, batch, explain=options.explain)
+        return scores_reply(verdicts, accept, ranked=options.ranked)
 
     with closing(await receive(request)) as body:
         return await service.in_thread(score_body, body, bulk=body.is_large)
@@ -122,11 +125,13 @@ async def stream(request: Request) -> Response:
         except Untrained:
             with service.database.read() as connection:
                 require_series(detectors.get(connection, name))
-            return stream_untrained(service, name, body, options, accept)
-        require_series(served.detector)
-        batch = read_any_batch(service, served, body, options)
-        scored = streaming.stream(service.database, served, batch, explain=options.explain)
-        return reply(service, served, scored, options, accept)
+            table = read_table(body, options, service.max_body_bytes)
+            verdicts = service.dataplane.stream_untrained(name, table)
+        else:
+            require_series(served.detector)
+            batch = _read_batch(service, served, body, options)
+            verdicts = service.dataplane.stream(served, batch, explain=options.explain)
+        return scores_reply(verdicts, accept, ranked=options.ranked)
 
     with closing(await receive(request)) as body:
         return await service.in_thread(stream_body, body, bulk=body.is_large)

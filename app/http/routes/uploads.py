@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from fastapi import Header, Query, Request
 from pydantic import BaseModel, Field
 
+from app.http.bodies import receive
 from app.http.routes.common import (
     EXAMPLE_RECORDS,
     Page,
@@ -16,9 +17,10 @@ from app.http.routes.common import (
     router_for,
     table_body,
 )
+from app.ingest.preview import Preview, preview
 from app.ingest.take_back import take_back
 from app.ingest.upload import Upload, earlier_try, ingest
-from app.readers.formats import Body, read_table, receive
+from app.readers.formats import Body, read_table
 from app.readers.source import TableOptions
 from models.errors import Notice
 from models.settings import Text
@@ -110,6 +112,19 @@ async def _upload(
 
     with closing(await receive(request)) as body:
         return _shown(await service.in_thread(store, body, bulk=body.is_large))
+
+
+@router.post("/preview", openapi_extra=table_body(EXAMPLE_RECORDS))
+async def preview_file(
+    request: Request, service: TheService, options: Annotated[TableOptions, Query()]
+) -> Preview:
+    """A file's columns, and guesses at its settings. Of a text file, the first 256 KiB will do."""
+
+    def look(body: Body) -> Preview:
+        return preview(read_table(body, options, service.max_body_bytes, glance=True))
+
+    with closing(await receive(request)) as body:
+        return await service.in_thread(look, body, bulk=body.is_large)
 
 
 @router.get("/detectors/{name}/uploads")

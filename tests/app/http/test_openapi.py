@@ -4,6 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jsonschema_rs
+import pytest
+
 from benchmarks.service import ADMIN_KEY, deployment
 from tests.samples import Detector, payments, sensors
 
@@ -39,3 +42,29 @@ def test_no_request_gets_a_server_error():
         done = subprocess.run(command, cwd=processes.home, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert "Tested: 4" in done.stdout
+
+
+def test_the_described_reply_is_the_one_that_is_sent(fraud):
+    document = fraud.api.http.get("/openapi.json").json()
+    reply = document["paths"]["/v1/detectors/{name}/score"]["post"]["responses"]["200"]
+    schema = reply["content"]["application/json"]["schema"] | {"components": document["components"]}
+    validator = jsonschema_rs.validator_for(schema)
+    sent = fraud.post("/score", payments(2, seed=3, fraud=True), explain=True)
+    assert validator.is_valid(sent)
+    assert not validator.is_valid(sent | {"results": [{"score": "high"}]})
+
+
+@pytest.mark.parametrize(
+    ("accept", "media_type"),
+    [
+        ("*/*", "application/json"),
+        ("text/csv;q=0.5, application/json", "application/json"),
+        ("application/json;q=0.1, TEXT/CSV", "text/csv"),
+        ("text/csv, */*", "text/csv"),
+        ("text/html", "application/json"),
+        ("nonsense", "application/json"),
+    ],
+)
+def test_accept_chooses_the_format(fraud, accept, media_type):
+    reply = fraud.request("POST", "/score", json=payments(1).to_dicts(), headers={"Accept": accept})
+    assert reply.headers["content-type"].startswith(media_type)

@@ -1,10 +1,12 @@
 import gzip
+import io
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 import pytest
 
-from tests.samples import Detector, codes, payments, refusal
+from tests.samples import Detector, codes, payments, refusal, sensors
 
 
 def counts(detector):
@@ -193,3 +195,28 @@ def test_a_body_of_unstated_length_is_limited_too(api):
         ),
         413,
     )
+
+
+def test_brackets_and_quotes_in_text_are_no_nesting(api):
+    nested = json.loads("[" * 16 + "]" * 16)
+    records = [{"x": 1.5, "text": '\\"' + "[{" * 50 + "\\", "deep": nested}]
+    assert [
+        Detector(api).post("/records", body)["rows"] for body in (records, {"records": records})
+    ] == [1, 1]
+
+
+def test_a_preview_names_the_columns_of_any_format_and_guesses_their_roles(api):
+    def preview(name, content):
+        return api.send("POST", "/preview", files={"file": (name, content)}).json()
+
+    readings = sensors(0, 5_000).with_columns(Machine=pl.lit("Côte"))
+    cut_short = ("Title\n\n" + readings.write_csv(separator=";")).encode("cp1252")[: 256 << 10]
+    assert preview("a.csv", cut_short) == {
+        "columns": readings.columns,
+        "kind": "timeseries",
+        "settings": {"series_column": "Machine", "timestamp_column": "timestamp"},
+    }
+    payments(9).with_row_index("id").with_columns(is_fraud=0).write_excel(book := io.BytesIO())
+    guessed = preview("a.xlsx", book.getvalue())
+    assert guessed["kind"] == "tabular"
+    assert guessed["settings"] == {"id_column": "id", "label_column": "is_fraud"}

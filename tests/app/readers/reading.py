@@ -3,17 +3,18 @@
 from datetime import UTC, datetime
 from io import BytesIO
 
-from app.ingest.checking import examine
+from app.ingest.checking import check_table
 from app.readers.formats import Body, read_table
 from app.readers.source import TableOptions
 from models.checkpoint.threshold import ThresholdRule
+from models.kinds import KINDS
 from models.settings import DetectorSettings
 from models.table.schema import features_of
 from models.table.times import to_datetime
 from store.detectors import Detector
 
 
-def examined(content, filename="table.csv", settings=None, **options):
+def checked(content, filename="table.csv", settings=None, **options):
     content = content.encode() if isinstance(content, str) else content
     table = read_table(Body(BytesIO(content), "", filename), TableOptions(**options), 1 << 24)
     settings = DetectorSettings(**settings or {})
@@ -21,7 +22,7 @@ def examined(content, filename="table.csv", settings=None, **options):
     detector = Detector(
         1,
         "d",
-        kind,
+        KINDS[kind],
         datetime.now(UTC),
         0,
         None,
@@ -32,11 +33,11 @@ def examined(content, filename="table.csv", settings=None, **options):
         settings,
         [],
     )
-    return examine(detector, table.packed())
+    return check_table(detector, table.packed())
 
 
 def features(content, filename="table.csv", **options):
-    reader = examined(content, filename, **options).reader
+    reader = checked(content, filename, **options).reader
     return {
         column.name.lower(): reader.read(column).to_list() for column in features_of(reader.columns)
     }
@@ -44,5 +45,5 @@ def features(content, filename="table.csv", **options):
 
 def times(cells, **options):
     content = "t;x\n" + "".join(f"{cell};{row}\n" for row, cell in enumerate(cells))
-    keys = examined(content, settings={"timestamp_column": "t"}, **options).keys
+    keys = checked(content, settings={"timestamp_column": "t"}, **options).keys
     return [to_datetime(each).replace(tzinfo=None).isoformat(" ") for each in keys["time"]]

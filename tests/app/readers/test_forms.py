@@ -6,7 +6,7 @@ import pytest
 import xlsxwriter
 
 from models.errors import BadInput, TooLarge
-from tests.app.readers.reading import examined, features, times
+from tests.app.readers.reading import checked, features, times
 
 CLEAN = "amount,country,ok\n1201.5,NA,true\n-3.25,Côte,false\n,DE,true\n7,DE,false\n"
 EXPECTED = {
@@ -109,12 +109,12 @@ def test_headers_that_do_not_span_their_rows():
     ],
 )
 def test_types_are_judged_as_a_person_would(name, cells, expected):
-    [column] = examined("\n".join(map(str, [name, *cells]))).detector.columns
+    [column] = checked("\n".join(map(str, [name, *cells]))).detector.columns
     assert (column.type if column.role == "feature" else None) == expected
 
 
 def test_codes_stay_codes_and_names_may_differ_by_case_alone():
-    found = examined(
+    found = checked(
         "zip,plant,b,B,brand\n98101,007,1,3,Esso\n10001,120,2,4,Esso\n10001,007,9,1,Total\n"
     )
     assert [each.type for each in found.detector.columns] == [

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from models.series.options import SeriesOptions
+from models.series.scorer import Wanted
 from models.series.statistics import CLIP, CONTEXT, STATISTICS, trailing_statistics
 from tests.trainer.series.sensors import run_of, sines, train, with_dips
 
@@ -93,3 +94,18 @@ def test_a_point_unlike_the_labels_is_flagged_and_blamed(trained):
 def test_the_usual_range_is_in_raw_units(trained):
     low, high = trained.scorer.usual_range("pump")
     np.testing.assert_allclose([low, high], [[17.5, 27.5, 37.5], [22.5, 32.5, 42.5]], atol=0.3)
+
+
+@pytest.mark.parametrize("labeled", [True, False])
+def test_many_runs_at_once_score_as_each_alone(trained, labeled):
+    scorer = trained.scorer if labeled else train(run_of(sines(900))).scorer
+    random = np.random.default_rng(0)
+    runs = [sines(length, seed=length) for length in random.integers(1, 400, 80)]
+    names = random.choice(["pump", "new"], len(runs)).tolist()
+    depths = np.concatenate([np.arange(len(run)) for run in runs])
+    baselines = scorer.baselines_of(names).repeat([len(run) for run in runs])
+    alone = np.concatenate([scorer.raw(run, name) for run, name in zip(runs, names, strict=True)])
+    for share in (0.002, 0.5, 1):
+        points = np.flatnonzero(random.random(len(depths)) <= share)
+        wanted = Wanted(points, depths[points], baselines[points])
+        np.testing.assert_allclose(scorer.score(np.vstack(runs), wanted), alone[points], atol=1e-6)

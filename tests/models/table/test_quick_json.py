@@ -1,16 +1,14 @@
 """The short way for JSON must agree with the general reader whenever it answers."""
 
 import json
-from io import BytesIO
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.readers.json_records import read_json
-from app.readers.source import Source
 from models.table.batch import read_batch
 from models.table.features import Encoding, Features
+from models.table.json_records import json_table, split_body
 from models.table.quick_json import QuickJson
 from models.table.schema import Column
 
@@ -48,8 +46,6 @@ def test_both_ways_give_the_same_batch(first, others):
     ]
     body = json.dumps(records).encode()
     quick = QUICK.read(body)
-    general = read_batch(
-        read_json(Source(BytesIO(body), "utf-8", None, 1 << 20)), COLUMNS, FEATURES
-    )
+    general = read_batch(json_table(split_body(body)), COLUMNS, FEATURES)
     np.testing.assert_allclose(quick.values, general.values, rtol=1e-12)
     assert (quick.ids, quick.new_categories) == (general.ids, general.new_categories)

@@ -6,7 +6,6 @@ import pytest
 
 from models.checkpoint.calibration import Calibration, false_alarm_rate_at, score_at
 from models.monitoring.evaluation import evaluate
-from trainer.pipeline import activation
 from trainer.pipeline.activation import Evidence, Incumbent, objection
 
 USUAL, LABELED = 5_000, 40
@@ -21,23 +20,24 @@ def evidence(separation, spread=1.0):
 
 
 @pytest.fixture
-def dataset():
-    return SimpleNamespace(labels=LABELS, rows=pl.DataFrame({"label_id": LABELS * 10}))
+def training():
+    dataset = SimpleNamespace(labels=LABELS, rows=pl.DataFrame({"label_id": LABELS * 10}))
+    return SimpleNamespace(dataset=dataset)
 
 
-def test_degenerate_candidates_are_held_back(dataset):
-    assert "constant" in objection(dataset, evidence(0, spread=1e-9), None)
-    assert "chance" in objection(dataset, evidence(0), None)
-    assert objection(dataset, evidence(2), None) is None
+def test_degenerate_candidates_are_held_back(training):
+    assert "constant" in objection(training, evidence(0, spread=1e-9), None)
+    assert "chance" in objection(training, evidence(0), None)
+    assert objection(training, evidence(2), None) is None
 
 
 @pytest.mark.parametrize(("last_label_id", "basis"), [(10, "both had"), (0, "neither trained on")])
-def test_only_a_clearly_worse_candidate_is_held_back(dataset, monkeypatch, last_label_id, basis):
+def test_only_a_clearly_worse_candidate_is_held_back(training, last_label_id, basis):
     active = evidence(4)
-    monkeypatch.setattr(activation, "_scores_of", lambda model, dataset, rows: active.scores[rows])
+    training.scores_of = lambda model, rows: active.scores[rows]
     incumbent = Incumbent(1, None, active.report, last_label_id)
-    assert basis in objection(dataset, evidence(1), incumbent)
-    assert objection(dataset, evidence(3), incumbent) is None
+    assert basis in objection(training, evidence(1), incumbent)
+    assert objection(training, evidence(3), incumbent) is None
 
 
 def test_the_report_matches_what_the_scores_would_do():

@@ -1,6 +1,6 @@
 // The change of settings that gives a column another type or role.
 
-import { isSeries } from "../../lib/detector.js";
+import { kindOf } from "../../lib/detector.js";
 
 export const TYPES = { number: "Number", category: "Category", boolean: "Yes or no", time: "Time" };
 const SOLE_ROLES = ["id", "timestamp", "series", "label"];
@@ -8,7 +8,7 @@ const SOLE_ROLES = ["id", "timestamp", "series", "label"];
 export const rolesFor = (detector) => ({
   feature: "Learn from it",
   ignored: "Ignore",
-  ...(isSeries(detector) ? { timestamp: "Timestamp", series: "Series name" } : { id: "Record id" }),
+  ...kindOf(detector).keyRoles,
   label: "Label",
 });
 

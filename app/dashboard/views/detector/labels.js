@@ -1,5 +1,5 @@
 import { api, pathOf, saveLabel } from "../../lib/api.js";
-import { isSeries } from "../../lib/detector.js";
+import { kindOf } from "../../lib/detector.js";
 import { html } from "../../lib/preact.js";
 import { useList } from "../../lib/requests.js";
 import { ActionButton } from "../../ui/button.js";
@@ -24,7 +24,7 @@ export const Relabel = ({ current, save }) =>
 
 export function Labels({ detector }) {
   const path = pathOf(detector, "/labels");
-  const subject = isSeries(detector)
+  const subject = kindOf(detector).keyRoles.timestamp
     ? { "Range (UTC)": (row) => html`<${RangeLink} detector=${detector} range=${row} />` }
     : { Record: (row) => html`<strong>${row.record_id}</strong>` };
   const columns = {

@@ -1,5 +1,5 @@
 import { pathOf } from "../../lib/api.js";
-import { isSeries, KIND_NAMES, rowNoun } from "../../lib/detector.js";
+import { kindOf, rowNoun } from "../../lib/detector.js";
 import { count, counted } from "../../lib/format.js";
 import { html, useEffect } from "../../lib/preact.js";
 import { useResource } from "../../lib/requests.js";
@@ -25,8 +25,8 @@ const SECTIONS = [
   { path: "overview", title: "Overview", icon: "compass", View: Overview },
   { path: "data", title: "Data", icon: "table", View: Data },
   { path: "review", title: "Review", icon: "inbox", View: Review, needsVersion: true },
-  { path: "chart", title: "Chart", icon: "pulse", View: Explorer, seriesOnly: true },
-  { path: "incidents", title: "Incidents", icon: "bell", View: Incidents, seriesOnly: true },
+  { path: "chart", title: "Chart", icon: "pulse", View: Explorer, optional: true },
+  { path: "incidents", title: "Incidents", icon: "bell", View: Incidents, optional: true },
   { path: "labels", title: "Labels", icon: "tag", View: Labels },
   { path: "threshold", title: "Threshold", icon: "threshold", View: Threshold, needsVersion: true },
   { path: "versions", title: "Versions", icon: "layers", View: Versions },
@@ -52,7 +52,7 @@ function Section({ detector, section }) {
   const { records, anomalies } = detector.counts;
   const View = section.needsVersion && !detector.active_version ? Untrained : section.View;
   const about = [
-    KIND_NAMES[detector.kind],
+    kindOf(detector).title,
     counted(records, rowNoun(detector)),
     `${count(anomalies)} labeled as anomalous`,
   ];
@@ -72,7 +72,8 @@ function Section({ detector, section }) {
 
 export function DetectorPage({ name, section: path }) {
   const resource = useResource(pathOf({ name }));
-  const offered = SECTIONS.filter((each) => !each.seriesOnly || isSeries(resource.data ?? {}));
+  const ofItsKind = resource.data ? kindOf(resource.data).sections : [];
+  const offered = SECTIONS.filter((each) => !each.optional || ofItsKind.includes(each.path));
   const section = offered.find((each) => each.path === path) ?? SECTIONS[0];
   const links =
     resource.data &&

@@ -1,5 +1,5 @@
 import { pathOf } from "../../lib/api.js";
-import { isSeries } from "../../lib/detector.js";
+import { kindOf } from "../../lib/detector.js";
 import { iso, timeRange } from "../../lib/format.js";
 import { html } from "../../lib/preact.js";
 import { useResource } from "../../lib/requests.js";
@@ -9,7 +9,9 @@ const LEAST_POINTS_AROUND = 90;
 
 /** Each series' name, first and last time, and number of points. */
 export const useAllSeries = (detector) =>
-  useResource(isSeries(detector) && pathOf(detector, "/series?limit=10000"), { frozen: true });
+  useResource(kindOf(detector).keyRoles.series && pathOf(detector, "/series?limit=10000"), {
+    frozen: true,
+  });
 
 export const inMilliseconds = ({ start, end }) => ({
   start: +new Date(start),

@@ -6,16 +6,16 @@ import { Field } from "../../ui/form.js";
 import { toast } from "../../ui/toasts.js";
 import { KeyFields, LabelFields } from "./column-fields.js";
 import { FileForm } from "./file-form.js";
-import { readHeader } from "./header.js";
+import { previewOf } from "./preview.js";
 
 const CONTENTS = { records: "Ordinary data", anomalies: "Known anomalies only" };
 
 export function AddData({ detector }) {
   const [dropped, setDropped] = useState(null);
-  const take = async (file) => setDropped({ file, header: await readHeader(file) });
+  const take = async (file) => setDropped({ file, preview: await previewOf(file) });
   if (!dropped) return html`<${DropZone} title="Drop a file to add data" onFile=${take} />`;
 
-  const { file, header } = dropped;
+  const { file, preview } = dropped;
   const isFirst = !detector.counts.records;
   async function upload({ contents, label_column, zeros, ...keys }, reading) {
     if (isFirst) await api.patch(pathOf(detector), keys);
@@ -30,9 +30,9 @@ export function AddData({ detector }) {
         <${Field} label="The file holds" name="contents" options=${CONTENTS} />
         ${
           isFirst &&
-          html` <${KeyFields} kind=${detector.kind} header=${header} detector=${detector} /> `
+          html` <${KeyFields} kind=${detector.kind} preview=${preview} detector=${detector} /> `
         }
-        <${LabelFields} header=${header} detector=${detector} />
+        <${LabelFields} preview=${preview} detector=${detector} />
       </div>
     <//>
   `;

@@ -1,6 +1,6 @@
+import { KINDS } from "../../lib/detector.js";
 import { html } from "../../lib/preact.js";
 import { Field } from "../../ui/form.js";
-import { likelyColumn } from "./header.js";
 
 const FIELDS = {
   id_column: { label: "Id column", hint: "Names each record. A repeated id replaces its record." },
@@ -13,40 +13,41 @@ const FIELDS = {
   series_column: { label: "Series column", hint: "If the file holds several machines or assets." },
   label_column: { label: "Label column", hint: "1, true, yes or anomaly marks a known anomaly." },
 };
-const KEY_SETTINGS = { tabular: ["id_column"], timeseries: ["timestamp_column", "series_column"] };
 const ZEROS = { unlabeled: "Not known", normal: "Confirmed normal" };
 
-const ColumnField = ({ setting, header, ...rest }) => html`
+const ColumnField = ({ setting, preview, ...rest }) => html`
   <${Field}
     name=${setting}
     placeholder="None"
-    suggestions=${header.names}
+    suggestions=${preview.columns}
     ...${FIELDS[setting]}
     ...${rest}
   />
 `;
 
 /** The columns that name a row. They must be right before the first upload can succeed. */
-export const KeyFields = ({ kind, header, detector }) =>
-  KEY_SETTINGS[kind].map(
-    (setting) => html`
-      <${ColumnField}
-        key=${setting}
-        setting=${setting}
-        header=${header}
-        initial=${likelyColumn(header, setting) ?? detector?.[setting]}
-      />
-    `,
-  );
+export const KeyFields = ({ kind, preview, detector }) =>
+  Object.keys(KINDS[kind].keyRoles)
+    .map((role) => `${role}_column`)
+    .map(
+      (setting) => html`
+        <${ColumnField}
+          key=${setting}
+          setting=${setting}
+          preview=${preview}
+          initial=${preview.settings[setting] ?? detector?.[setting]}
+        />
+      `,
+    );
 
-export function LabelFields({ header, detector }) {
+export function LabelFields({ preview, detector }) {
   // A guess must not change the role of a column that the detector knows already.
-  const guess = likelyColumn(header, "label_column");
+  const guess = preview.settings.label_column;
   const isKnown = detector?.schema.some((column) => column.name === guess);
   return html`
     <${ColumnField}
       setting="label_column"
-      header=${header}
+      preview=${preview}
       initial=${isKnown ? null : guess}
       placeholder=${detector?.label_column ?? "None"}
     />

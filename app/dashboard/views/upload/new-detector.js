@@ -1,4 +1,5 @@
 import { api, pathOf, withQuery } from "../../lib/api.js";
+import { KINDS } from "../../lib/detector.js";
 import { counted } from "../../lib/format.js";
 import { html, useState } from "../../lib/preact.js";
 import { linkTo, navigate } from "../../lib/router.js";
@@ -8,17 +9,15 @@ import { Card } from "../../ui/layout.js";
 import { toast } from "../../ui/toasts.js";
 import { KeyFields, LabelFields } from "./column-fields.js";
 import { FileForm } from "./file-form.js";
-import { likelyKind, likelyName } from "./header.js";
+import { likelyName } from "./preview.js";
 
-const KINDS = { tabular: "A table of records", timeseries: "Readings over time" };
-const KIND_HINTS = {
-  tabular: "Payments, claims, orders: each row is judged alone.",
-  timeseries: "Sensors, meters: each point is judged with those before it.",
-};
+const CONTENTS = Object.fromEntries(
+  Object.entries(KINDS).map(([name, { holds }]) => [name, holds]),
+);
 
-export function NewDetector({ file, header, onCancel }) {
+export function NewDetector({ file, preview, onCancel }) {
   const isAdmin = useIsAdmin();
-  const [kind, setKind] = useState(() => likelyKind(header));
+  const [kind, setKind] = useState(preview.kind);
   // Only admins can delete, so after an analyst's refused upload the empty detector is used again.
   const [leftOver, setLeftOver] = useState(null);
 
@@ -54,15 +53,15 @@ export function NewDetector({ file, header, onCancel }) {
           <${Field}
             label="The file holds"
             name="kind"
-            options=${KINDS}
+            options=${CONTENTS}
             value=${kind}
-            hint=${KIND_HINTS[kind]}
+            hint=${KINDS[kind].hint}
             onChange=${(event) => setKind(event.target.value)}
           />
         </div>
         <div class="fields">
-          <${KeyFields} kind=${kind} header=${header} />
-          <${LabelFields} header=${header} />
+          <${KeyFields} kind=${kind} preview=${preview} />
+          <${LabelFields} preview=${preview} />
         </div>
       <//>
     <//>

@@ -4,7 +4,7 @@ import { DropZone } from "../../ui/drop-zone.js";
 import { Checkbox } from "../../ui/form.js";
 import { Card } from "../../ui/layout.js";
 import { FileForm } from "./file-form.js";
-import { likelyName } from "./header.js";
+import { likelyName } from "./preview.js";
 
 export function ScoreFile({ detector }) {
   const [file, setFile] = useState(null);
