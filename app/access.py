@@ -23,8 +23,11 @@ class Caller:
         """How the audit trail names this key, even after it is revoked."""
         return self.name if self.key_id is None else f"{self.name} (key {self.key_id})"
 
+    def has(self, role: Role) -> bool:
+        return _RANK[self.role] >= _RANK[role]
+
     def require(self, role: Role) -> None:
-        if _RANK[self.role] < _RANK[role]:
+        if not self.has(role):
             raise Forbidden(f"This needs a key with the role {role!r}; yours has {self.role!r}.")
 
 

@@ -30,8 +30,10 @@ Every `/v1` route needs `Authorization: Bearer KEY`. Errors are RFC 9457 problem
 def create_app() -> Gate:
     settings = Settings()
     configure_logging(settings.log_level)
-    service = Service(settings)
+    return build_app(Service(settings))
 
+
+def build_app(service: Service) -> Gate:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         service.start()

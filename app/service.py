@@ -12,12 +12,14 @@ from typing import Any
 import pyarrow as pa
 
 from app.access import KeyRing
+from app.serving.context import Contexts
 from app.serving.dataplane import Dataplane
 from app.serving.drift_watch import DriftWatch
 from app.serving.flagged_buffer import FlaggedBuffer
 from app.serving.registry import Registry
 from store.db.connection import Database, Unavailable
 from store.db.outages import repeat
+from store.history.merging import Merger
 from store.settings import Settings
 
 POLL_SECONDS = 0.25
@@ -33,7 +35,9 @@ class Service:
         self.registry = Registry(self.database)
         self.flagged = FlaggedBuffer(self.database)
         self.drift = DriftWatch(self.database)
-        self.dataplane = Dataplane(self.database, self.flagged, self.drift)
+        self.dataplane = Dataplane(
+            self.database, self.flagged, self.drift, Contexts(settings.context_mb)
+        )
         self._keys_lock, self._stopping = threading.Lock(), threading.Event()
         self._bulk_done = False
         self._quick = ThreadPoolExecutor(16)
@@ -46,6 +50,7 @@ class Service:
         repeat(self.registry.refresh_all, POLL_SECONDS, self._stopping)
         repeat(self.flagged.write, POLL_SECONDS, self._stopping)
         repeat(self.drift.write, 1, self._stopping)
+        repeat(Merger(self.database).run, 1, self._stopping)
         repeat(self._give_memory_back, 2, self._stopping)
 
     def stop(self) -> None:

@@ -22,6 +22,11 @@ class Kind(ABC):
     model: ClassVar[type[Model]]
     key_roles: ClassVar[tuple[Role, ...]]
     """Of the columns that name a row."""
+    label_fields: ClassVar[tuple[str, ...]]
+    """What a label names its rows by."""
+    precedence: ClassVar[tuple[pl.Expr, ...]]
+    """Of the rows for one record or point, the greatest by these is in force."""
+    has_series: ClassVar[bool] = False
     unfit_setting: ClassVar[str]
     defaults: ClassVar[dict[str, str]] = {}
     unlearned: ClassVar[dict[ColumnType, str]] = {}
@@ -57,7 +62,7 @@ class Kind(ABC):
 
     @abstractmethod
     def read_keys(self, reader: Reader) -> pl.DataFrame | None:
-        """None if no column names the rows, so that they are numbered instead."""
+        """Each row's `key` and `time`. None if the rows are to be numbered instead."""
 
     @abstractmethod
     def check_keys(self, keys: pl.DataFrame, row_hashes: pl.Series) -> list[Notice]:
@@ -66,16 +71,19 @@ class Kind(ABC):
 
 class Tabular(Kind):
     name, model, key_roles, unfit_setting = "tabular", TabularModel, ("id",), "series_column"
+    label_fields, precedence = ("record_id",), (pl.col("row"),)
 
     def keyed_by(self, settings: DetectorSettings) -> tuple[str | None, ...]:
         return (settings.id_column,)
 
     def read_keys(self, reader: Reader) -> pl.DataFrame | None:
         id_column = with_role(reader.columns, "id")
-        return reader.keys(id_column).to_frame("record_id") if id_column else None
+        if id_column is None:
+            return None
+        return reader.keys(id_column).to_frame("key").with_columns(time=pl.lit(0, pl.Int64))
 
     def check_keys(self, keys: pl.DataFrame, row_hashes: pl.Series) -> list[Notice]:
-        if not len(repeats := (~keys["record_id"].is_first_distinct()).arg_true()):
+        if not len(repeats := (~keys["key"].is_first_distinct()).arg_true()):
             return []
         detail = f"{len(repeats):,} rows repeat an earlier row's id, and replace it."
         return [Notice("repeated_ids", detail, repeats[0] + 1)]
@@ -84,6 +92,9 @@ class Tabular(Kind):
 class TimeSeries(Kind):
     name, model = "timeseries", SeriesModel
     key_roles, unfit_setting = ("timestamp", "series"), "id_column"
+    label_fields, has_series = ("series", "start", "end"), True
+    # The latest upload wins; within one the first row, as when scoring.
+    precedence = pl.col("upload"), -pl.col("row")
     defaults: ClassVar = {"timestamp_column": "timestamp"}
     unlearned: ClassVar = {"time": "time is never a feature of a series"}
 
@@ -92,10 +103,10 @@ class TimeSeries(Kind):
         return *columns, settings.timezone, settings.date_format
 
     def read_keys(self, reader: Reader) -> pl.DataFrame:
-        return reader.points()
+        return reader.points().rename({"series": "key"})
 
     def check_keys(self, keys: pl.DataFrame, row_hashes: pl.Series) -> list[Notice]:
-        timelines, rows, points = arrange(keys["series"], keys["time"].to_numpy())
+        timelines, rows, points = arrange(keys["key"], keys["time"].to_numpy())
         differs = (row_hashes != row_hashes.gather(rows[points])).to_numpy()
         return check_repeats(rows[points], differs) + check_gaps(timelines)
 

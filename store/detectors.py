@@ -1,5 +1,7 @@
 """Detectors: their settings, their schema and what they serve."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -13,10 +15,11 @@ from models.checkpoint.threshold import ThresholdRule
 from models.errors import Conflict, NotFound, quoted
 from models.kinds import KINDS, Kind
 from models.settings import DetectorSettings
+from models.table.quality import Quality, combined_quality
 from models.table.schema import Column, KindName
-from store.db.connection import upsert
+from store.db.connection import Database, Turn, upsert
 from store.db.paging import Window, page
-from store.db.tables import detectors, now
+from store.db.tables import detectors, now, totals
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Detector:
     threshold: ThresholdRule
     settings: DetectorSettings
     inferred: list[Column]
+    quality: Quality | None = None
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -42,16 +46,13 @@ class Detector:
     def keyed_by(self) -> tuple[str | None, ...]:
         return self.kind.keyed_by(self.settings)
 
-    @property
-    def is_series(self) -> bool:
-        return self.kind.name == "timeseries"
-
 
 def _detector(row: sa.Row[Any]) -> Detector:
     parsed: dict[str, Any] = {
         "kind": KINDS[row.kind],
         "threshold": ThresholdRule(**row.threshold),
         "settings": DetectorSettings(**row.settings),
+        "quality": row.quality and Quality(**row.quality),
         "inferred": msgspec.convert(row.inferred, list[Column]),
     }
     return Detector(**row._asdict() | parsed)
@@ -63,6 +64,7 @@ def create(
     values = {"name": name, "kind": kind, "threshold": {"auto": True}, **stored_settings(settings)}
     insert = upsert(connection, detectors).values(values).on_conflict_do_nothing()
     if row := connection.execute(insert.returning(detectors)).first():
+        connection.execute(totals.insert().values(detector_id=row.id))
         return _detector(row)
     raise Conflict(f"A detector named {quoted(name)} exists already.")
 
@@ -124,3 +126,20 @@ def note_drift(connection: sa.Connection, detector_id: int, unless_since: dateti
 
 def exists(connection: sa.Connection, detector_id: int) -> bool:
     return bool(connection.scalar(sa.select(sa.exists().where(detectors.c.id == detector_id))))
+
+
+def add_quality(connection: sa.Connection, detector_id: int, quality: Quality) -> None:
+    """Of one more upload."""
+    ours = detectors.c.id == detector_id
+    so_far = connection.scalar(sa.select(detectors.c.quality).where(ours))
+    combined = combined_quality([Quality(**so_far), quality] if so_far else [quality])
+    connection.execute(detectors.update().where(ours).values(quality=combined))
+
+
+@contextmanager
+def turn_of(database: Database, name: str) -> Iterator[tuple[Turn, Detector]]:
+    """The detector's turn, and the detector as it is by then."""
+    with database.read() as connection:
+        detector_id = get(connection, name).id
+    with database.turn(detector_id, lengthy=True) as turn:
+        yield turn, get(turn.connection, detector_id)

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-import numpy as np
+import polars as pl
 import sqlalchemy as sa
 
-from models.arrays import Flags, Indices
+from models.arrays import Flags
 from models.errors import NotFound
-from models.series.timeline import within
+from models.history.rows import covered, spans_of
+from store.db.connection import update_each
 from store.db.paging import Window, page
 from store.db.tables import downtimes
 
@@ -37,10 +38,16 @@ def delete(connection: sa.Connection, detector_id: int, downtime_id: int) -> Non
         raise NotFound(f"The detector has no downtime {downtime_id}.")
 
 
-def covered(ranges: list[sa.Row[Any]], series: str, times: Indices) -> Flags:
-    """Which of a series' sorted times fall in a range. One without a series covers them all."""
-    inside = np.zeros(len(times), bool)
+def cover(ranges: list[sa.Row[Any]], rows: pl.DataFrame) -> Flags:
+    """Which of the sorted rows fall in a range. One without a series is for all."""
+    inside = covered(
+        rows, spans_of((each.series, each.start, each.end) for each in ranges if each.series)
+    )
     for each in ranges:
-        if each.series in (None, series):
-            inside[within(times, each.start, each.end)] = True
+        if not each.series:
+            inside |= rows["time"].is_between(each.start, each.end).to_numpy()
     return inside
+
+
+def move(connection: sa.Connection, moved: list[dict[str, Any]]) -> None:
+    update_each(connection, downtimes, moved)

@@ -6,11 +6,12 @@ import sqlalchemy as sa
 
 from models.errors import NotFound, quoted
 from models.options import TrainingOptions
-from store import labels, webhooks
+from store import webhooks
 from store.db import queue
 from store.db.paging import Window, page
 from store.db.queue import time_ordered_id
 from store.db.tables import detectors, jobs, now
+from store.history import totals
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED = ("queued", "running")
@@ -27,7 +28,7 @@ def create(
         "detector_id": detector_id,
         "options": options.model_dump(exclude_defaults=True),
         "author": author,
-        "last_label_id": labels.last_id(connection, detector_id),
+        "clock": totals.clock(connection, detector_id),
     }
     connection.execute(jobs.insert(), row)
     enqueue(connection, job_id, detector_id)

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from models.options import TrainingOptions
 from store import detectors, jobs, labels, versions
+from store.db.connection import Turn
 from store.db.tables import detectors as detector_rows
 from store.db.tables import jobs as job_rows
 from store.db.tables import now
@@ -19,29 +20,39 @@ def automated(connection: sa.Connection) -> list[Detector]:
     return [detectors.get(connection, each) for each in connection.scalars(query).all()]
 
 
-def is_due(connection: sa.Connection, detector: Detector) -> bool:
-    ours = job_rows.c.detector_id == detector.id
-    if connection.scalar(
-        sa.select(sa.exists().where(ours, job_rows.c.status.in_(jobs.UNFINISHED)))
-    ):
-        return False
+def cause(connection: sa.Connection, detector: Detector) -> str | None:
+    """Why a job is due, if one is. It stands as the job's author."""
+    if _is_training(connection, detector.id):
+        return None
     if detector.next_retrain_at and detector.next_retrain_at <= now():
-        return True
-    seen = connection.scalar(sa.select(sa.func.max(job_rows.c.last_label_id)).where(ours)) or 0
+        return "schedule"
+    seen = connection.scalar(
+        sa.select(sa.func.max(job_rows.c.clock)).filter_by(detector_id=detector.id)
+    )
     wanted = detector.settings.retrain_after_labels
-    return wanted is not None and labels.count_since(connection, detector.id, seen) >= wanted
+    return (
+        "new labels"
+        if wanted and labels.enough_since(connection, detector, seen or 0, wanted)
+        else None
+    )
 
 
-def start_if_due(connection: sa.Connection, detector_id: int) -> None:
-    """Train as the active version was trained. Under the lock, only one trainer finds it due."""
+def _is_training(connection: sa.Connection, detector_id: int) -> bool:
+    unfinished = job_rows.c.detector_id == detector_id, job_rows.c.status.in_(jobs.UNFINISHED)
+    return bool(connection.scalar(sa.select(sa.exists().where(*unfinished))))
+
+
+def start_if_due(turn: Turn, detector_id: int) -> None:
+    """Train as the active version was trained. In its turn, only one trainer finds it due."""
+    if (author := cause(turn.connection, detectors.get(turn.connection, detector_id))) is None:
+        return
+    connection = turn.write()
     detector = detectors.get(connection, detector_id, lock=True)
-    if not is_due(connection, detector):
+    if _is_training(connection, detector_id):
         return
     active = detector.active_version
     options = versions.get(connection, detector.id, active).options if active else {}
-    jobs.create(
-        connection, detector.id, TrainingOptions(**options | {"activate": "auto"}), "schedule"
-    )
+    jobs.create(connection, detector.id, TrainingOptions(**options | {"activate": "auto"}), author)
     detectors.update(
         connection, detector.id, next_retrain_at=detectors.next_retraining(detector.settings)
     )

@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     admin_key: SecretStr | None = None
     max_body_mb: int = Field(1024, ge=1)
+    context_mb: int = Field(384, ge=1)
     trainer_timeout: float = Field(12, gt=0)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
 

@@ -2,6 +2,7 @@
 
 import base64
 import secrets
+from itertools import product
 from typing import Any, Literal
 
 import msgspec
@@ -42,8 +43,15 @@ def note_attempt(connection: sa.Connection, webhook_id: int, result: str) -> Non
 
 def emit(connection: sa.Connection, event: Event, data: dict[str, Any]) -> None:
     """Queue the event, if and when the caller's transaction commits."""
-    for webhook_id, events in connection.execute(sa.select(webhooks.c.id, webhooks.c.events)).all():
-        if event in events:
+    emit_all(connection, [(event, data)])
+
+
+def emit_all(connection: sa.Connection, events: list[tuple[Event, dict[str, Any]]]) -> None:
+    receivers = (
+        connection.execute(sa.select(webhooks.c.id, webhooks.c.events)).all() if events else []
+    )
+    for (event, data), (webhook_id, wanted) in product(events, receivers):
+        if event in wanted:
             body = msgspec.json.encode({"type": event, "timestamp": now(), "data": data}).decode()
             enqueue(connection, webhook_id, f"msg_{time_ordered_id()}", body)
 

@@ -6,6 +6,8 @@ from hypothesis import settings
 
 from benchmarks.postgres import find_programs, running_postgres
 from benchmarks.service import deployment
+from store.db.connection import Database
+from store.settings import Settings
 from tests.samples import trained_on_payments
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -72,3 +74,13 @@ def empty_database(request):
 def fraud(api):
     """A trained detector that tests score with, and do not change."""
     return trained_on_payments(api, rows=6_000)
+
+
+@pytest.fixture
+def database(each_service):
+    url = each_service.environment["ANOMALYD_DATABASE_URL"]
+    opened = Database(
+        Settings(home=each_service.home, database_url=url or None).resolve_database_url()
+    )
+    yield opened
+    opened.engine.dispose()

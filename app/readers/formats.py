@@ -4,7 +4,7 @@ import gzip
 import hashlib
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from io import SEEK_END
 from pathlib import PurePath
@@ -100,7 +100,7 @@ def read_table(body: Body, options: TableOptions, max_bytes: int, *, glance: boo
             f"to application/json, application/x-ndjson, text/csv, {PARQUET}, {ARROW} or {XLSX}."
         )
     charset = options.charset or parameters.get(b"charset", b"utf-8").decode("latin-1")
-    with closing(_unzipped(body.file, max_bytes)) as file:
+    with _unzipped(body.file, max_bytes) as file:
         table = reader(Source(file, charset, options.sheet, max_bytes, glance))
     table.notation = options.notation
     if unknown := [*(options.model_extra or ()), *body.other_fields]:
@@ -109,14 +109,14 @@ def read_table(body: Body, options: TableOptions, max_bytes: int, *, glance: boo
     return table
 
 
-def _unzipped(file: IO[bytes], max_bytes: int) -> IO[bytes]:
+def _unzipped(file: IO[bytes], max_bytes: int) -> AbstractContextManager[IO[bytes]]:
     file.seek(0)
     start = file.read(2)
     file.seek(0)
     if not start:
         raise BadInput("The body is empty.")
     if start != _GZIP_MAGIC:
-        return file
+        return nullcontext(file)
     plain = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
     for block in _inflate(file):
         plain.write(block)

@@ -25,15 +25,19 @@ class ReviewItem:
     series: str | None = None
     start: datetime | None = None
     end: datetime | None = None
+    incident_id: int | None = None
+    """Of a live range. Labeling the incident covers all of it, however it has grown."""
 
 
 def alternating(live: list[Any], trained: list[Any]) -> list[Any]:
     return [each for each in chain.from_iterable(zip_longest(live, trained)) if each is not None]
 
 
-def item_of(row: Any, score: float, why: Explanation, *, live: bool) -> ReviewItem:
-    why.name_new_categories(row.record)
-    record_id, record = getattr(row, "record_id", None), msgspec.json.decode(row.record)
+def item_of(
+    record_id: str | None, record: str, score: float, why: Explanation, *, live: bool
+) -> ReviewItem:
+    why.name_new_categories(record)
+    source = "live" if live else "training"
     return ReviewItem(
-        record_id, record, score, why.reasons, why.resembles, "live" if live else "training"
+        record_id, msgspec.json.decode(record), score, why.reasons, why.resembles, source
     )

@@ -8,11 +8,14 @@ import sqlalchemy as sa
 
 from app.serving.served import Served
 from models.arrays import ANOMALY, NORMAL, Flags, Floats, Indices, true_stretches
+from models.history.labels import NO_ENTRIES, in_force
+from models.history.rows import spans_around, spans_of
 from models.series.timeline import Timelines
 from models.table.features import Encoding, Features
-from models.table.schema import features_of
-from store import history, labels
+from models.table.schema import NUMERIC, features_of
+from store import labels
 from store.detectors import Detector
+from store.history import reading, totals
 
 MOST_POINTS = 100_000
 _MICROS_PER_MILLI = 1000
@@ -53,36 +56,41 @@ def plot(
     buckets: int,
     wanted: list[str] | None,
 ) -> Plot:
-    numeric = [each for each in features_of(detector.columns) if each.type in ("number", "boolean")]
+    numeric = [each for each in features_of(detector.columns) if each.type in NUMERIC]
     features = served.features if served else Features([Encoding(each) for each in numeric])
-    context = served.model.context_points if served else 0
-    start = history.start_of_last(connection, detector, series, span, MOST_POINTS)
-    all_times, values = history.read(
-        connection, detector, features, series, (start, span[1]), context
-    )
-    first = int(np.searchsorted(all_times, start))
-    times = all_times[first:]
-    scores = (
-        served.model.score_points(
-            Timelines.of(series, all_times), values, np.arange(first, len(values))
+    rows = reading.latest(connection, detector.id, spans_of([(series, *span)]), MOST_POINTS + 1)
+    points = in_force(rows, labels.live(connection, detector.id, spans_around(rows)), detector.kind)
+    truncated, points = len(points) > MOST_POINTS, points.tail(MOST_POINTS)
+    times, given, scores = points["time"].to_numpy(), points["label"].to_numpy(), None
+    values = reading.values(connection, detector, features, points)
+    if served and len(times):
+        before = spans_of(
+            [
+                (
+                    series,
+                    totals.extents(connection, detector.id, [series])[0].start,
+                    int(times[0]) - 1,
+                )
+            ]
         )
-        if served and len(times)
-        else None
-    )
-    given, _ = labels.paint(
-        pl.DataFrame({"time": times}).with_columns(series=pl.lit(series)),
-        labels.ranges(connection, detector.id, series),
-    )
+        context = in_force(
+            reading.latest(connection, detector.id, before, served.model.context_points),
+            NO_ENTRIES,
+            detector.kind,
+        )
+        timelines = Timelines.of(series, np.concatenate([context["time"].to_numpy(), times]))
+        known = np.concatenate([reading.values(connection, detector, features, context), values])
+        scores = served.model.score_points(timelines, known, np.arange(len(context), len(known)))
     starts = np.arange(0, len(times), max(1, -(-len(times) // buckets)))
     return Plot(
         points=len(times),
-        truncated=start > span[0],
+        truncated=truncated,
         times=(times[starts] / _MICROS_PER_MILLI).tolist(),
         channels={
             each.column.name: Channel(
                 _thin(np.fmin, column, starts), _thin(np.fmax, column, starts)
             )
-            for each, column in zip(features.encodings, values[first:].T, strict=True)
+            for each, column in zip(features.encodings, values.T, strict=True)
             if each.column.type != "category" and (wanted is None or each.column.name in wanted)
         },
         scores=None if scores is None else _thin(np.fmax, scores, starts),

@@ -1,60 +1,86 @@
 """A series' queue: time ranges."""
 
-from typing import Any
+from collections.abc import Iterator
+from itertools import batched
+from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
-import polars as pl
 import sqlalchemy as sa
 
 from app.review.items import LIVE_TO_WEIGH, ReviewItem, alternating, item_of
 from app.serving.served import Served
-from models.arrays import NORMAL, UNLABELED
 from models.checkpoint.reasons import Explanation
+from models.history.rows import spans_of
 from models.table.times import to_datetime
 from store import downtimes, incidents, labels
 from store.db.paging import Window
+from store.detectors import Detector
+
+
+class _Range(NamedTuple):
+    series: str
+    start: int
+    end: int
+    score: float
+    explanation: Any
+    record: str
+    incident_id: int | None = None
+
+    def overlaps(self, other: _Range) -> bool:
+        return other.series == self.series and other.start <= self.end and self.start <= other.end
 
 
 def ranges_page(
     connection: sa.Connection, served: Served, found: list[sa.Row[Any]], offset: int, limit: int
 ) -> list[ReviewItem]:
-    detector_id = served.detector.id
-    log, down = labels.ranges(connection, detector_id), downtimes.every(connection, detector_id)
-    live = incidents.listing(connection, detector_id, Window(LIVE_TO_WEIGH))[0]
-    merged: list[Any] = alternating(sorted(live, key=lambda each: -each.peak_score), found)
-    items: list[ReviewItem] = []
-    taken: list[Any] = []
-    for each in merged:
-        overlaps = (
-            other.series == each.series and other.start <= each.end and each.start <= other.end
-            for other in taken
+    recent = incidents.listing(connection, served.detector.id, Window(LIVE_TO_WEIGH))[0]
+    live = [
+        _Range(
+            each.series,
+            each.start,
+            each.end,
+            each.peak_score,
+            each.explanation,
+            each.record,
+            each.id,
         )
-        if any(overlaps) or label_of_range(log, each) != UNLABELED:
-            continue
-        if downtimes.covered(down, each.series, np.array([each.start, each.end])).all():
-            continue
-        is_live = hasattr(each, "peak_score")
-        why = msgspec.convert(each.explanation, Explanation)
-        item = item_of(each, each.peak_score if is_live else each.score, why, live=is_live)
-        item.series, item.start, item.end = (
-            each.series or None,
-            to_datetime(each.start),
-            to_datetime(each.end),
-        )
-        items.append(item)
-        taken.append(each)
-        if len(items) == offset + limit:
+        for each in sorted(recent, key=lambda each: -each.peak_score)
+    ]
+    trained = [
+        _Range(each.key, each.start, each.end, each.score, each.explanation, each.record)
+        for each in found
+    ]
+    taken: list[_Range] = []
+    for each in _unreviewed(
+        connection, served.detector, alternating(live, trained), offset + limit
+    ):
+        if not any(map(each.overlaps, taken)):
+            taken.append(each)
+        if len(taken) == offset + limit:
             break
-    return items[offset:]
+    return [_item(each) for each in taken[offset:]]
 
 
-def label_of_range(log: pl.DataFrame, span: Any) -> int:
-    """The latest label of any part of the span. "Normal" does not speak for what came after it."""
-    touching = log.filter(
-        (log["series"] == span.series) & (log["start"] <= span.end) & (log["end"] >= span.start)
-    )
-    if touching.is_empty():
-        return UNLABELED
-    outgrown = touching["label"][-1] == NORMAL and touching["end"][-1] < span.end
-    return UNLABELED if outgrown else touching["label"][-1]
+def _unreviewed(
+    connection: sa.Connection, detector: Detector, ranges: list[_Range], at_once: int
+) -> Iterator[_Range]:
+    stops = downtimes.every(connection, detector.id)
+    for some in batched(ranges, 2 * at_once, strict=False):
+        standings = labels.standings(connection, detector, spans_of(each[:3] for each in some))
+        for each, standing in zip(some, standings, strict=True):
+            stopped = (
+                stop.series in (None, each.series)
+                and stop.start <= each.start
+                and each.end <= stop.end
+                for stop in stops
+            )
+            if standing is None and not any(stopped):
+                yield each
+
+
+def _item(found: _Range) -> ReviewItem:
+    why = msgspec.convert(found.explanation, Explanation)
+    item = item_of(None, found.record, found.score, why, live=found.incident_id is not None)
+    item.series, item.incident_id = found.series or None, found.incident_id
+    item.start, item.end = to_datetime(found.start), to_datetime(found.end)
+    return item

@@ -1,52 +1,111 @@
-"""Open, extend and close a series' incidents as its points are scored."""
+"""Open, extend, join and close incidents as points are scored, in whatever order they come."""
+
+from collections import defaultdict
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
+import polars as pl
 import sqlalchemy as sa
 
-from app.serving.served import Served, Tail
-from models.arrays import Flags, Indices
-from models.checkpoint.model import Scored
-from models.series.incidents import Incident, advance
-from models.series.timeline import Timelines
+from app.serving.context import Context, Joined
+from app.serving.served import Served
+from models.arrays import Floats, Indices
+from models.history.rows import FOR_EVER
+from models.series.incidents import QUIET_STEPS, Advanced, Incident, advance, known_until
+from models.series.model import SeriesModel
+from models.series.timeline import Arranged, Timelines
 from models.table.batch import Batch
 from store import downtimes, incidents
 
 
+class Alerting(NamedTuple):
+    changed: list[Advanced]
+    open_ends: dict[str, int]
+    """For each series that was looked at, the earliest end of its open incidents, or FOR_EVER."""
+
+
+NO_ALERTING = Alerting([], {})
+
+
 def follow_incidents(
     connection: sa.Connection,
-    served: Served,
+    served: Served[SeriesModel],
     batch: Batch,
-    scored: Scored,
-    series: str,
-    rows: Indices,
-    new: Flags,
-    tail: Tail,
-) -> Incident | None:
-    """Returns the incident that is open afterwards."""
-    assert batch.points
-    scores, sent, current = scored.scores[rows], batch.points.times[rows], tail.incident
-    flagged = new & (scores >= served.threshold)
-    if flagged.any():
-        ranges = downtimes.every(connection, served.detector.id)
-        flagged &= ~downtimes.covered(ranges, series, sent)
-    elif current is None:
-        return None
-    pairs = list(zip(sent[flagged].tolist(), scores[flagged].tolist(), strict=True))
-    changed = advance(
-        current,
-        series,
-        pairs,
-        int(sent[-1]),
-        served.model.timing.steps_of([series])[0],
+    sent: Arranged,
+    contexts: list[Context],
+    joined: Joined,
+    scores: Floats,
+) -> Alerting:
+    """`scores` has one for each point that was sent."""
+    timelines, detector_id = sent.timelines, served.detector.id
+    flagged: Indices = np.flatnonzero(joined.new & (scores >= served.threshold))
+    waiting = [at for at, each in enumerate(contexts) if each.open_incident_end < FOR_EVER]
+    if not len(flagged) and not waiting:
+        return NO_ALERTING
+    steps = served.model.timing.steps_of(timelines.names).tolist()
+    by_series: dict[int, list[tuple[int, float]]] = {
+        at: []
+        for at in waiting
+        if timelines.times[timelines.bounds[at + 1] - 1] - contexts[at].open_incident_end
+        > QUIET_STEPS * steps[at]
+    }
+    flagged = _outside_downtime(connection, detector_id, timelines, flagged)
+    found = zip(
+        timelines.owners(flagged).tolist(),
+        timelines.times[flagged].tolist(),
+        scores[flagged].tolist(),
+        strict=True,
     )
-    for incident in changed:
-        if not current or incident.peak_time != current.peak_time:
-            peak = tail.times.searchsorted([incident.peak_time])
-            [why] = served.model.explain_points(Timelines.of(series, tail.times), tail.values, peak)
-            row = rows[np.searchsorted(sent, incident.peak_time)]
-            incident.explanation = msgspec.to_builtins(why)
-            incident.record = batch.records([int(row)])[0]
-        if incident != current:
-            incidents.save(connection, served.detector, incident)
-    return changed[-1] if changed and changed[-1].open else None
+    for at, time, score in found:
+        by_series.setdefault(at, []).append((time, score))
+    if not by_series:
+        return NO_ALERTING
+
+    reach, stored = QUIET_STEPS * max(steps), defaultdict(list)
+    span = int(timelines.times.min()) - reach, int(timelines.times.max()) + reach
+    for incident in incidents.near(
+        connection, detector_id, [timelines.names[at] for at in by_series], *span
+    ):
+        stored[incident.series].append(incident)
+    alerting = Alerting([], {})
+    for at, pairs in by_series.items():
+        series, own = timelines.names[at], slice(*timelines.bounds[at : at + 2])
+        if len(new := joined.places[own][joined.new[own]]):
+            onward = joined.timelines.times[new[-1] : joined.timelines.bounds[at + 1]]
+            advanced = advance(
+                stored[series], series, pairs, known_until(onward.tolist(), steps[at]), steps[at]
+            )
+            alerting.changed.extend(each for each in advanced if each.parts != [each.incident])
+            ends = [each.incident.end for each in advanced if each.incident.open]
+            alerting.open_ends[series] = min(ends, default=FOR_EVER)
+    _explain_peaks(served.model, batch, sent, joined, [each.incident for each in alerting.changed])
+    return alerting
+
+
+def _outside_downtime(
+    connection: sa.Connection, detector_id: int, sent: Timelines, points: Indices
+) -> Indices:
+    if not len(points) or not (ranges := downtimes.every(connection, detector_id)):
+        return points
+    names = pl.Series(sent.names).gather(sent.owners(points))
+    return points[
+        ~downtimes.cover(ranges, pl.DataFrame({"key": names, "time": sent.times[points]}))
+    ]
+
+
+def _explain_peaks(
+    model: SeriesModel, batch: Batch, sent: Arranged, joined: Joined, changed: list[Incident]
+) -> None:
+    own = dict(sent.timelines)
+    peaks = {
+        own[each.series].start
+        + int(sent.timelines.times[own[each.series]].searchsorted(each.peak_time)): each
+        for each in changed
+        if each.explanation is None
+    }
+    if points := sorted(peaks):
+        explained = model.explain_points(joined.timelines, joined.values, joined.places[points])
+        records = batch.records(sent.rows[points].tolist())
+        for point, why, record in zip(points, explained, records, strict=True):
+            peaks[point].explanation, peaks[point].record = msgspec.to_builtins(why), record

@@ -1,21 +1,28 @@
 """A typed batch in; scores, verdicts and reasons out; traffic recorded. Protocols call this."""
 
+from collections.abc import Callable
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from app.ingest.checking import check_table, write_checked
-from app.serving import metrics, streaming
+from app.ingest.checking import check_table, store_checked, with_label_column
+from app.serving import metrics
+from app.serving.context import Contexts
 from app.serving.drift_watch import DriftWatch
 from app.serving.flagged_buffer import FlaggedBuffer
+from app.serving.live_labels import Carried, Labeling
 from app.serving.served import Served
+from app.serving.streaming import Stream
 from models.checkpoint.model import Scored
 from models.errors import Notice, TooLarge, listed, quoted
 from models.limits import MAX_EXPLAINED_ROWS
 from models.table.batch import Batch, batch_of
 from models.table.cells import Table
 from models.table.features import Features
-from store.db.connection import Database
+from store.db.connection import Database, Turn
+from store.detectors import Detector
+from store.history.totals import Stale
 
 _BUFFER_FULL = Notice(
     "not_kept", "Too many flagged records came at once, so some are not kept for review."
@@ -32,7 +39,10 @@ class Verdicts(NamedTuple):
 
 
 class Dataplane:
-    def __init__(self, database: Database, flagged: FlaggedBuffer, drift: DriftWatch) -> None:
+    def __init__(
+        self, database: Database, flagged: FlaggedBuffer, drift: DriftWatch, contexts: Contexts
+    ) -> None:
+        self._contexts = contexts
         self._database, self._flagged, self._drift = database, flagged, drift
 
     def score(self, served: Served, batch: Batch, *, explain: bool = False) -> Verdicts:
@@ -41,28 +51,63 @@ class Dataplane:
             _limit_reasons(batch)
         return self._conclude(served, batch, served.model.score(batch, explain=explain))
 
-    def stream(self, served: Served, batch: Batch, *, explain: bool = False) -> Verdicts:
-        """Stores the points, and scores them in the context of the stored ones."""
+    def stream(
+        self,
+        served: Served,
+        batch: Batch,
+        *,
+        explain: bool = False,
+        may_read: bool = False,
+        carried: Carried | None = None,
+    ) -> Verdicts:
+        """Stores the points, and scores them in the context of the stored ones.
+
+        Unless the caller `may_read` stored points, those that repeat one get no reasons.
+        Raises Outdated if the batch must be read again, under the detector's new settings.
+        """
         if explain:
             _limit_reasons(batch)
-        scored = streaming.stream(self._database, served, batch, explain=explain)
+        if not len(batch.values):
+            return self._conclude(served, batch, served.model.score(batch, explain=explain))
+        detector_id, stream = served.detector.id, Stream(served.detector, served, batch, carried)
+        for attempt in count():
+            try:
+                # After two clashes with other requests, this one makes them wait.
+                with self._database.turn(detector_id, shared=attempt < 2) as turn:
+                    scored = stream.run(turn, self._contexts, explain=explain)
+                break
+            except Stale:
+                self._contexts.contended.add(detector_id)
+        self._contexts.remember(detector_id, stream.contexts)
+        if scored.explanations and not may_read:
+            for row in stream.repeated:
+                scored.explanations[row] = None
         return self._conclude(served, batch, scored)
 
-    def stream_untrained(self, name: str, table: Table) -> Verdicts:
+    def stream_untrained(
+        self, name: str, table: Table, labeling: Labeling | None = None
+    ) -> Verdicts:
         """Before the first version, points settle the schema as an upload would.
 
         Types are still provisional then, so a cell that does not fit is kept rather than refused.
         """
-        scored = write_checked(
-            self._database,
-            name,
-            lambda detector: check_table(detector, table, strict=False),
-            lambda connection, seen: streaming.store_unscored(
-                connection, seen.detector, batch_of(seen.reader, Features([]))
-            ),
-        )
-        scored.notices.append(_UNTRAINED)
-        return Verdicts(scored, None, None)
+
+        def check(detector: Detector) -> tuple[Detector, Callable[[Turn], Scored]]:
+            detector = with_label_column(detector, table, labeling.column if labeling else None)
+            checked = check_table(detector, table, strict=False)
+            batch = batch_of(checked.reader, Features([]), table.notation)
+            stream = Stream(
+                checked.detector, None, batch, labeling.read(table, []) if labeling else None
+            )
+
+            def store(turn: Turn) -> Scored:
+                scored = stream.run(turn, self._contexts, explain=False)
+                scored.notices = [*batch.notices, *scored.notices, _UNTRAINED]
+                return scored
+
+            return checked.detector, store
+
+        return Verdicts(store_checked(self._database, name, check), None, None)
 
     def _conclude(self, served: Served, batch: Batch, scored: Scored) -> Verdicts:
         if batch.notices or served.notices:
@@ -89,7 +134,7 @@ class Dataplane:
         """Each kept record's result gets an id to label it by."""
         ids = scored.keys["record_id"] = batch.ids or [None] * len(batch.values)
         names = [ids[row] or served.live_id(batch.values[row]) for row in rows]
-        records = zip(names, scored.scores[rows].tolist(), batch.records(rows), strict=True)
+        records = zip(names, batch.records(rows), strict=True)
         kept = self._flagged.add(served.detector.id, list(records))
         for row, name in zip(rows[:kept], names, strict=False):
             ids[row] = name

@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import suppress
 from functools import lru_cache
+from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 
@@ -28,7 +29,10 @@ class Untrained(Conflict):
 
 class Registry:
     def __init__(self, database: Database) -> None:
-        self._database, self._lock = database, threading.Lock()
+        self._database = database
+        # One for each name, since a large checkpoint takes seconds to load.
+        self._locks = WeakValueDictionary[str, threading.Lock]()
+        self._locks_lock = threading.Lock()
         self.served: dict[str, Served] = {}
         self.broken: dict[str, tuple[str, float]] = {}
         """Why an active version failed to load, and when."""
@@ -49,7 +53,9 @@ class Registry:
 
     def refresh(self, name: str) -> None:
         """Catch up with the database. Each write to a detector is followed by this."""
-        with self._lock, self._database.read() as connection:
+        with self._locks_lock:
+            lock = self._locks.setdefault(name, threading.Lock())
+        with lock, self._database.read() as connection:
             try:
                 detector = detectors.get(connection, name)
             except NotFound:

@@ -6,12 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
-from cachetools import LRUCache
 
-from models.arrays import Floats, Indices
+from models.arrays import Floats
 from models.checkpoint.model import Model
 from models.errors import Notice
-from models.series.incidents import Incident
 from models.table.batch import Batch, read_batch
 from models.table.cells import Table
 from models.table.features import Features
@@ -21,22 +19,11 @@ from store.detectors import Detector
 
 
 @dataclass(frozen=True)
-class Tail:
-    """The end of a streamed series, good for as long as its revision is the database's."""
-
-    revision: int
-    times: Indices
-    values: Floats
-    incident: Incident | None
-
-
-@dataclass(frozen=True)
 class Served[M: Model = Any]:
     detector: Detector
     version: int
     model: M
     notices: list[Notice] = field(default_factory=list)
-    tails: LRUCache[str, Tail] = field(default_factory=lambda: LRUCache(2_000))
 
     @cached_property
     def is_live(self) -> bool:
@@ -78,8 +65,7 @@ class Served[M: Model = Any]:
 
     def batch_of(self, table: Table) -> Batch:
         """The table's rows, typed for this version."""
-        table.notation = table.notation.otherwise(self.detector.settings.notation)
-        return read_batch(table, self.columns, self.features)
+        return read_batch(table, self.columns, self.features, self.detector.settings.notation)
 
     def live_id(self, values: Floats) -> str:
         """Names a record that came without an id. The same values get the same name."""

@@ -1,138 +1,167 @@
-"""Store new points of a series, and score them in the context that the database holds."""
+"""Store new points of any number of series, and score them in the context of the stored ones."""
 
 import time
 from dataclasses import replace
-from itertools import pairwise
+from functools import cache
+from itertools import chain, pairwise
 
 import numpy as np
+import polars as pl
 import sqlalchemy as sa
 
-from app.serving.alerting import follow_incidents
-from app.serving.served import Served, Tail
+from app.serving.alerting import NO_ALERTING, Alerting, follow_incidents
+from app.serving.context import Context, Contexts, Joined, join
+from app.serving.live_labels import Carried, plan_labels
+from app.serving.served import Served
 from models.arrays import Flags, Indices
+from models.checkpoint.manifest import Timing
 from models.checkpoint.model import Scored
 from models.errors import BadInput, Notice, TooLarge
+from models.history.rows import FOR_EVER, Origin
 from models.limits import MAX_STREAMED_ROWS
 from models.series.model import SeriesModel, arrange_batch, unscored
 from models.series.timeline import LONG_GAP_STEPS, Arranged, Timelines, check_rate
 from models.table.batch import Batch, Points
-from models.table.features import Features
 from models.table.times import DAY, SECOND, to_datetime
-from store import history, incidents, points
-from store.db.connection import Database
+from store import incidents
+from store.db.connection import Turn
 from store.detectors import Detector
+from store.history import chunks, totals
+from store.history.editing import NEXT_TICK, Plan
+from store.history.totals import Extent
 
-_FOR_EVER = 2**62
+_RECENT_STEPS = 5
 
 
-def stream(
-    database: Database, served: Served[SeriesModel], batch: Batch, *, explain: bool
-) -> Scored:
-    detector, model = served.detector, served.model
-    with database.write() as connection:
-        sent, notices = _checked_points(connection, detector, batch)
-        tails, places, fresh = {}, [np.empty(0, int)], np.zeros(len(sent.points), bool)
-        bounds = [0]
-        for series, own in sent.timelines:
-            times, rows = sent.timelines.times[own], sent.rows[own]
-            tail = _tail(connection, served, series, int(times[0]))
-            new = fresh[rows] = _store_new(
-                connection, detector, batch, series, rows, tail.times, notices
+class Stream:
+    """One request. `served` is None before the detector's first version."""
+
+    def __init__(
+        self,
+        detector: Detector,
+        served: Served[SeriesModel] | None,
+        batch: Batch,
+        carried: Carried | None,
+    ) -> None:
+        assert batch.points
+        self._detector, self._served, self._batch, self._carried = detector, served, batch, carried
+        self._points = batch.points
+        self.contexts: list[Context] = []
+        """What to cache once the turn is committed."""
+        self.repeated: Indices = np.empty(0, int)
+        """The rows whose time was stored already."""
+        _check_times(batch.points.times)
+
+    def run(self, turn: Turn, known: Contexts, *, explain: bool) -> Scored:
+        """Raises Stale if another request changed one of the series meanwhile."""
+        connection, served, batch = turn.connection, self._served, self._batch
+        _place_repeated_hour(connection, self._detector, self._points)
+        sent, notices = arrange_batch(batch)
+        contexts = known.of(connection, self._detector, served, sent.timelines)
+        joined = join(contexts, sent.timelines, batch.values[sent.rows])
+        scored, alerting = unscored(batch), NO_ALERTING
+        if served:
+            scored = served.model.score_within(
+                batch, sent, joined.timelines, joined.values, joined.places, explain=explain
             )
-            all_times = np.concatenate([tail.times, times[new]])
-            order = np.argsort(all_times)
-            values = np.concatenate([tail.values, batch.values[rows[new]]])
-            tails[series] = replace(tail, times=all_times[order], values=values[order])
-            places.append(bounds[-1] + all_times[order].searchsorted(times))
-            bounds.append(bounds[-1] + len(order))
-            notices += _check_pace(
-                all_times[order], int(new.sum()), model.timing.steps_of([series])[0]
+            alerting = follow_incidents(
+                connection, served, batch, sent, contexts, joined, scored.scores[sent.rows]
             )
-        if not tails:
-            return unscored(batch)
-        timelines = Timelines(
-            list(tails), np.array(bounds), np.concatenate([each.times for each in tails.values()])
+            notices += _check_pace(served.model.timing, sent.timelines, joined)
+        scored.notices[:0] = notices + _check_order(sent, contexts, joined.new)
+        self.repeated = np.flatnonzero(~joined.new[sent.points])
+        if scored.fresh is not None:
+            scored.fresh[self.repeated] = False
+        if len(self.repeated) < len(sent.points):
+            self._store(turn, sent, contexts, joined, alerting)
+        return scored
+
+    def _store(
+        self,
+        turn: Turn,
+        sent: Arranged,
+        contexts: list[Context],
+        joined: Joined,
+        alerting: Alerting,
+    ) -> None:
+        positions = np.sort(sent.rows[joined.new]).tolist()
+        keys, times = [self._points.series[row] for row in positions], self._points.times[positions]
+
+        @cache
+        def rows() -> pl.DataFrame:
+            return chunks.live_rows(keys, times, NEXT_TICK).with_columns(
+                position=pl.Series(positions)
+            )
+
+        plan = Plan()
+        if self._carried or _may_touch_labels(sent.timelines, contexts, alerting):
+            plan = plan_labels(
+                turn.connection, self._detector, rows(), contexts, alerting.changed, self._carried
+            )
+        plan.ticks, plan.counts = len(keys) + 1, replace(plan.counts, records=len(keys))
+        if self._batch.json_layout and len(keys) <= chunks.FEW_ROWS:
+            records = self._batch.records(positions)
+            plan.added = chunks.pack_json(
+                keys, times.tolist(), records, NEXT_TICK, Origin.STREAMED, self._batch.json_layout
+            )
+        else:
+            table, layout = self._batch.cells()
+            plan.added = chunks.pack(table, rows(), Origin.STREAMED, layout)
+        plan.extents = self._revise(
+            sent.timelines, contexts, joined, alerting, plan.amendment.added
         )
-        values = np.concatenate([each.values for each in tails.values()])
-        scored = model.score_within(
-            batch, sent, timelines, values, np.concatenate(places), explain=explain
+        plan.write(turn.write(), self._detector.id)
+        if alerting.changed:
+            incidents.save(turn.connection, self._detector, alerting.changed)
+
+    def _revise(
+        self,
+        sent: Timelines,
+        contexts: list[Context],
+        joined: Joined,
+        alerting: Alerting,
+        entries: pl.DataFrame,
+    ) -> list[Extent]:
+        """The extents of the series that got new points. Their contexts are made on the way."""
+        length = self._served.model.scorer.context if self._served else 0
+        labeled = dict(entries.sort("end")["key", "end"].iter_rows()) if len(entries) else {}
+        counts = np.add.reduceat(joined.new, sent.bounds[:-1], dtype=int).tolist()
+        firsts, lasts = (
+            sent.times[sent.bounds[:-1]].tolist(),
+            sent.times[sent.bounds[1:] - 1].tolist(),
         )
-        for series, own in sent.timelines:
-            rows = sent.rows[own]
-            incident = follow_incidents(
-                connection, served, batch, scored, series, rows, fresh[rows], tails[series]
+        times, values, extents, self.contexts = joined.timelines.times, joined.values, [], []
+        bounds = pairwise(joined.timelines.bounds.tolist())
+        for context, count, first, last, (start, stop) in zip(
+            contexts, counts, firsts, lasts, bounds, strict=True
+        ):
+            name, revision, edited, earliest, end, points = context.extent
+            if not count:
+                continue
+            edited = edited if first > end else revision + 1
+            extents.append(
+                extent := Extent(
+                    name, revision + 1, edited, min(earliest, first), max(end, last), points + count
+                )
             )
-            kept = slice(-model.context_points, None)
-            tail = tails[series]
-            tails[series] = Tail(
-                tail.revision, tail.times[kept].copy(), tail.values[kept].copy(), incident
-            )
-    served.tails.update(tails)
-    scored.fresh = fresh & ~np.isnan(scored.scores)
-    scored.notices += notices
-    return scored
+            if length and times[stop - 1] == extent.end:
+                kept = slice(max(start, stop - length), stop)
+                open_end = alerting.open_ends.get(name, context.open_incident_end)
+                until = max(context.labeled_until, labeled.get(name, -FOR_EVER))
+                self.contexts.append(
+                    Context(
+                        extent,
+                        context.version,
+                        times[kept].copy(),
+                        values[kept].copy(),
+                        open_end,
+                        until,
+                    )
+                )
+        return extents
 
 
-def _tail(connection: sa.Connection, served: Served[SeriesModel], series: str, start: int) -> Tail:
-    detector, tail = served.detector, served.tails.get(series)
-    revision = points.lock_series(connection, detector.id, series)
-    if tail and tail.revision == revision - 1 and start > tail.times[-1]:
-        return replace(tail, revision=revision)
-    context = served.model.context_points
-    stored = history.read(
-        connection, detector, served.features, series, (start, _FOR_EVER), context
-    )
-    return Tail(revision, *stored, incidents.open_one(connection, detector.id, series))
-
-
-def _store_new(
-    connection: sa.Connection,
-    detector: Detector,
-    batch: Batch,
-    series: str,
-    rows: Indices,
-    stored: Indices,
-    notices: list[Notice],
-) -> Flags:
-    """Store the points whose time is new, and report the late and the repeated."""
-    assert batch.points
-    times = batch.points.times[rows]
-    new = ~np.isin(times, stored)
-    for code, concerned, what in (
-        ("repeated_points", ~new, "repeat a stored time; the stored values stand"),
-        (
-            "late_points",
-            new & (times < stored.max(initial=-_FOR_EVER)),
-            "came after later ones, and are stored",
-        ),
-    ):
-        if concerned.any():
-            detail = f"{concerned.sum():,} points {what}."
-            notices.append(Notice(code, detail, int(rows[concerned].min()) + 1))
-    points.add(
-        connection, detector.id, series, times[new].tolist(), batch.records(rows[new].tolist())
-    )
-    return new
-
-
-def store_unscored(connection: sa.Connection, detector: Detector, batch: Batch) -> Scored:
-    """Before the first version."""
-    scored = unscored(batch)
-    sent, notices = _checked_points(connection, detector, batch)
-    for series, own in sent.timelines:
-        points.lock_series(connection, detector.id, series)
-        span = int(sent.timelines.times[own.start]), _FOR_EVER
-        stored, _ = history.read(connection, detector, Features([]), series, span)
-        _store_new(connection, detector, batch, series, sent.rows[own], stored, notices)
-    scored.notices = batch.notices + notices
-    return scored
-
-
-def _checked_points(
-    connection: sa.Connection, detector: Detector, batch: Batch
-) -> tuple[Arranged, list[Notice]]:
-    assert batch.points
-    times = batch.points.times
+def _check_times(times: Indices) -> None:
     if len(times) > MAX_STREAMED_ROWS:
         raise TooLarge(
             f"A stream request takes {MAX_STREAMED_ROWS:,} points. Upload more as records."
@@ -140,26 +169,58 @@ def _checked_points(
     if (ahead := times > time.time() * SECOND + DAY).any():
         row = int(ahead.argmax())
         raise BadInput(f"Row {row + 1}: {to_datetime(times[row])} is over a day in the future.")
-    _place_repeated_hour(connection, detector, batch.points)
-    return arrange_batch(batch)
 
 
 def _place_repeated_hour(connection: sa.Connection, detector: Detector, sent: Points) -> None:
     """When the clocks go back, a time behind the series' last one belongs to the second pass."""
-    if sent.latest is None:
+    if sent.latest is None or not len(twice := np.flatnonzero(sent.latest != sent.times)):
         return
+    extents = totals.extents(connection, detector.id, [sent.series[row] for row in twice])
+    second = twice[sent.times[twice] < [extent.end for extent in extents]]
     sent.times = sent.times.copy()
-    for row in np.flatnonzero(sent.latest != sent.times).tolist():
-        later = int(sent.times[row]) + 1, _FOR_EVER
-        if points.last_times(connection, detector.id, sent.series[row], later, 1):
-            sent.times[row] = sent.latest[row]
+    sent.times[second] = sent.latest[second]
 
 
-def _check_pace(times: Indices, new: int, step: int) -> list[Notice]:
-    """A single dropped sample is no change of pace, but a pause that cuts the context is."""
-    recent = times[-max(new, 5) - 1 :].tolist()
-    steps = [later - earlier for earlier, later in pairwise(recent)]
-    if not new or not steps:
+def _may_touch_labels(sent: Timelines, contexts: list[Context], alerting: Alerting) -> bool:
+    labeled = {
+        each.extent.name: each.labeled_until for each in contexts if each.labeled_until > -FOR_EVER
+    }
+    if not labeled:
+        return False
+    firsts = zip(sent.names, sent.times[sent.bounds[:-1]].tolist(), strict=True)
+    grown = ((part.series, part.end) for _, parts in alerting.changed for part in parts)
+    return any(time <= labeled.get(series, -FOR_EVER) for series, time in chain(firsts, grown))
+
+
+def _check_order(sent: Arranged, contexts: list[Context], new: Flags) -> list[Notice]:
+    ends = np.array([each.extent.end for each in contexts]).repeat(sent.timelines.lengths)
+    if not (behind := sent.timelines.times <= ends).any():
         return []
-    paused = new == 1 and steps[-1] > LONG_GAP_STEPS * step
-    return check_rate(steps[-1] if paused else sorted(steps)[len(steps) // 2], step)
+    return [
+        Notice(code, f"{points.sum():,} points {what}.", int(sent.rows[points].min()) + 1)
+        for code, points, what in (
+            ("repeated_points", ~new, "repeat a stored time; the stored values stand"),
+            ("late_points", new & behind, "came after later ones, and are stored"),
+        )
+        if points.any()
+    ]
+
+
+def _check_pace(timing: Timing, sent: Timelines, joined: Joined) -> list[Notice]:
+    """A single dropped sample is no change of pace, but a pause that cuts the context is."""
+    times, bounds, steps = (
+        joined.timelines.times,
+        joined.timelines.bounds,
+        timing.steps_of(sent.names),
+    )
+    last = times[bounds[1:] - 1] - times.take(bounds[1:] - 2, mode="clip")
+    notices = []
+    for at in np.flatnonzero((2 * last < steps) | (last > 2 * steps)).tolist():
+        new = int(joined.new[sent.bounds[at] : sent.bounds[at + 1]].sum())
+        recent = np.diff(times[bounds[at] : bounds[at + 1]][-max(new, _RECENT_STEPS) - 1 :])
+        if new and len(recent):
+            paused = new == 1 and recent[-1] > LONG_GAP_STEPS * steps[at]
+            notices += check_rate(
+                recent[-1] if paused else np.sort(recent)[len(recent) // 2], steps[at]
+            )
+    return notices

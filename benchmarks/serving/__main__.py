@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.postgres import running_postgres
-from benchmarks.serving import against_peers, bulk, calls, paths
+from benchmarks.serving import against_peers, bulk, calls, fleet, growth, paths
 from benchmarks.serving.workloads import Row
 
 
@@ -25,11 +25,18 @@ def main() -> None:
         default=Path(".venv/peers"),
         help="MLServer's own environment; made if absent.",
     )
+    parser.add_argument("--channels", type=int, default=1, help="Of each series in the fleet.")
+    parser.add_argument("--labeled", action="store_true", help="Label five of the fleet's spikes.")
     arguments = parser.parse_args()
     parts: dict[str, Callable[[], Iterator[Row]]] = {
         "peers": partial(against_peers.measure, arguments.peers.resolve()),
         "batches": paths.batches,
         "stream": partial(on_both_databases, paths.stream),
+        "fleet": partial(
+            on_both_databases,
+            partial(fleet.fleet, channels=arguments.channels, labeled=arguments.labeled),
+        ),
+        "growth": partial(on_both_databases, growth.growth),
         "strain": partial(on_both_databases, paths.under_strain),
         "memory": paths.memory,
         "uploads": partial(on_both_databases, bulk.uploads),

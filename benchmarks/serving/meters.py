@@ -6,7 +6,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -109,3 +109,21 @@ def timed(call: Callable[[], object], repeats: int = 1) -> float:
         call()
         spans.append(time.perf_counter() - started)
     return float(np.median(spans))
+
+
+@contextmanager
+def peak_of_children(pid: int) -> Iterator[list[int]]:
+    """Gives a list that holds the highest MiB so far. A child may end before the block does."""
+    peak, stop = [0], threading.Event()
+
+    def watch() -> None:
+        while not stop.wait(0.1):
+            with suppress(psutil.Error, OSError, IndexError):
+                children = psutil.Process(pid).children()
+                peak[0] = max([*peak, *(memory_mib(child.pid, "VmHWM") for child in children)])
+
+    threading.Thread(target=watch).start()
+    try:
+        yield peak
+    finally:
+        stop.set()

@@ -48,7 +48,8 @@ class _Pass(NamedTuple):
 class SeriesScorer:
     def __init__(self, state: SeriesState, graph: bytes) -> None:
         self._state, self._runtime = state, Runtime(graph)
-        self._context = CONTEXT if state.inputs else WATCHED_CONTEXT
+        self.context = CONTEXT if state.inputs else WATCHED_CONTEXT
+        """How many earlier points it reads."""
         self._numbers = {series: number for number, series in enumerate(state.baselines, 1)}
         every = [state.pooled, *state.baselines.values()]
         scalings = [(each.units.scaling.centre, each.units.scaling.spread) for each in every]
@@ -122,7 +123,7 @@ class SeriesScorer:
         return opinions.reshape(pieces, rows, 2)[:, lead:].swapaxes(0, 1)
 
     def _passes(self, values: Floats, wanted: Wanted) -> Iterator[_Pass]:
-        context, channels = self._context, values.shape[1]
+        context, channels = self.context, values.shape[1]
         for firsts, lengths in _pieces(wanted, piece_length(channels)):
             offsets = np.arange(-context, lengths.max())[:, None]
             most = max(1, _VALUES_AT_ONCE // (len(offsets) * channels))

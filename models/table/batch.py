@@ -1,7 +1,7 @@
 """A request's rows, typed by a version's schema and ready to score."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -10,11 +10,12 @@ import polars as pl
 
 from models.arrays import Floats, Indices
 from models.errors import BadInput, Notice, listed, quoted
+from models.history.layout import Layout
 from models.table.cells import Record, Table
 from models.table.features import UNSEEN, Features
 from models.table.notation import read_instants
 from models.table.reader import Reader
-from models.table.schema import Column, with_role
+from models.table.schema import Column, Notation, with_role
 
 MOST_NEW_CATEGORIES = 20
 
@@ -34,24 +35,37 @@ class Batch:
     values: Floats
     records: Callable[[Sequence[int]], list[str]]
     """Gives some of the rows as JSON, to be kept or shown."""
+    cells: Callable[[], tuple[Table, Layout]]
+    """Gives all rows as they were sent, to be stored."""
+    json_layout: Layout | None = None
+    """Set if `records` gives the cells unchanged, so that a few rows can be stored as that JSON."""
     ids: list[str | None] | None = None
     points: Points | None = None
     notices: list[Notice] = field(default_factory=list)
     new_categories: dict[str, list[str]] = field(default_factory=dict)
 
 
-def read_batch(table: Table, columns: list[Column], features: Features) -> Batch:
-    reader = Reader(table, columns)
+def read_batch(
+    table: Table, columns: list[Column], features: Features, default: Notation | None = None
+) -> Batch:
+    """`default` fills in what the table's own notation leaves open."""
+    notation = table.notation.otherwise(default or Notation())
+    reader = Reader(replace(table, notation=notation), columns)
     if table.height:
         _require_columns(reader)
-    return batch_of(reader, features)
+    return batch_of(reader, features, table.notation)
 
 
-def batch_of(reader: Reader, features: Features) -> Batch:
+def batch_of(reader: Reader, features: Features, own: Notation) -> Batch:
     columns = reader.columns
     new_categories: dict[str, list[str]] = {}
     values = read_values(reader, features, new_categories)
-    batch = Batch(values, lambda rows: plain_records(reader, rows), notices=reader.notices)
+    batch = Batch(
+        values,
+        lambda rows: plain_records(reader, rows),
+        lambda: (reader.table, Layout.of(reader, own)),
+        notices=reader.notices,
+    )
     batch.new_categories = new_categories
     if timestamp := with_role(columns, "timestamp"):
         keys, stamps = reader.points(), _jsonable(reader.cells(timestamp))

@@ -1,7 +1,7 @@
 """A table of cells as received, held in compressed chunks and read one column at a time."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import Any
@@ -18,8 +18,8 @@ from models.limits import MAX_CELLS, MAX_COLUMNS
 from models.table.schema import Notation
 from models.table.text import fold_name, unmistakable_text
 
-# A smaller chunk is unpacked whole, which suits tables of thousands of columns.
-_SMALL_CHUNK_BYTES = 1 << 20
+# A chunk with less than this in each column is unpacked whole, which suits thousands of columns.
+_SMALL_COLUMN_BYTES = 2_048
 # Up to here a table stays unpacked, which spares a request for scores the packing.
 _UNPACKED_BYTES = 48 << 20
 
@@ -66,15 +66,20 @@ class Chunk:
     def frame(self) -> pl.DataFrame:
         return self.unpacked()
 
-    def unpacked(self) -> pl.DataFrame:
+    def unpacked(self, names: list[str] | None = None) -> pl.DataFrame:
+        """All columns; or those of `names` that it has, and any one if it has none of them."""
+        if names is not None:
+            names = [name for name in names if name in self.positions] or [*self.positions][:1]
         if isinstance(self._rows, pl.DataFrame):
-            return self._rows
-        return pl.DataFrame(pq.ParquetFile(pa.py_buffer(self._rows)).read(use_threads=False))
+            return self._rows if names is None else self._rows[names]
+        assert self._file
+        places = None if names is None else [self.positions[name] for name in names]
+        return pl.DataFrame(self._file.reader.read_all(places, use_threads=False))
 
     def column(self, name: str) -> pl.Series:
         if name not in self.positions:
             return pl.repeat(None, self.height, eager=True).alias(name)
-        if self._file is None or len(self._rows) < _SMALL_CHUNK_BYTES:
+        if self._file is None or len(self._rows) < _SMALL_COLUMN_BYTES * len(self.positions):
             return self.frame.get_column(name)
         return pl.Series(self._file.reader.read_column(self.positions[name])).alias(name)
 
@@ -89,6 +94,8 @@ class Table:
     absent: dict[str, int] = field(default_factory=dict)
     """For JSON, the first row that leaves each key out."""
     notices: list[Notice] = field(default_factory=list)
+    settled: dict[str, Notation] = field(default_factory=dict)
+    """For stored rows: how each column was found to be written, when all of it was there to see."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -103,32 +110,43 @@ class Table:
         if len(parts) <= 1:
             return parts[0] if parts else pl.Series(name)
         types = {part.dtype for part in parts} - {pl.Null}
-        if len(types) > 1 and not all(dtype.is_numeric() for dtype in types):
+        if len(types) > 1 and not all(map(_fits_a_float, parts)):
             parts = [unmistakable_text(part) for part in parts]
         return pl.concat([part.to_frame() for part in parts], how="vertical_relaxed").to_series()
 
-    def take(self, rows: Sequence[int] | Indices) -> Table:
-        """These rows, in this order. Only the chunks that hold them are unpacked."""
+    def joined(self) -> pl.DataFrame:
+        """All of it, unpacked."""
+        frames = [chunk.unpacked() for chunk in self.chunks]
+        if all(frame.schema == frames[0].schema for frame in frames):
+            return pl.concat(frames, rechunk=True)
+        unpacked = Table([Chunk(frame) for frame in frames])
+        return pl.DataFrame([unpacked.column(name) for name in self.names])
+
+    def take(self, rows: Sequence[int] | Indices, names: list[str] | None = None) -> Table:
+        """These rows, in this order. Only their chunks are unpacked, and of those only `names`."""
         wanted = np.asarray(rows, dtype=int)
         starts = np.cumsum([0, *(chunk.height for chunk in self.chunks)])
         owners = np.searchsorted(starts, wanted, side="right") - 1
+        order = np.argsort(owners, kind="stable")
+        used, firsts = np.unique(owners[order], return_index=True)
         parts = [
-            Chunk(self.chunks[owner].unpacked()[wanted[owners == owner] - starts[owner]])
-            for owner in np.unique(owners)
+            Chunk(self.chunks[owner].unpacked(names)[places - starts[owner]])
+            for owner, places in zip(used, np.split(wanted[order], firsts[1:]), strict=False)
         ]
         if len(parts) > 1:
-            by_chunk, order = Table(parts), np.argsort(np.argsort(owners, kind="stable"))
-            parts = [
-                Chunk(pl.DataFrame({name: by_chunk.column(name) for name in self.names})[order])
-            ]
-        return Table(parts or [Chunk(pl.DataFrame())], self.notation, self.separator)
-
-    def packed(self) -> Table:
-        return Table([Chunk(chunk.parquet) for chunk in self.chunks], self.notation, self.separator)
+            parts = [Chunk(Table(parts).joined()[np.argsort(order)])]
+        return replace(self, chunks=parts or [Chunk(pl.DataFrame())], absent={}, notices=[])
 
     def match(self, wanted: list[str]) -> dict[str, str]:
         """This table's name for each wanted column that it has."""
         return match_names(wanted, self.names)
+
+
+def _fits_a_float(cells: pl.Series) -> bool:
+    """Whether the cells, as Float64, would read as they do now."""
+    if cells.dtype.is_integer():
+        return cells.cast(pl.Float64).abs().lt(_EXACT_IN_A_FLOAT).all()
+    return cells.dtype in (pl.Float64, pl.Null)
 
 
 def match_names(wanted: list[str], present: list[str]) -> dict[str, str]:

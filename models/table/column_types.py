@@ -157,7 +157,8 @@ def extend_schema(known: list[Column], table: Table) -> list[Column]:
     ]
     if len(columns) > MAX_COLUMNS:
         raise BadInput(
-            f"The detector would have {len(columns):,} columns; {MAX_COLUMNS:,} is the most."
+            f"The detector would have {len(columns):,} columns; {MAX_COLUMNS:,} is the most. "
+            "Take back the upload or the streamed points that brought the wrong ones."
         )
     return columns
 

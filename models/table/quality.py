@@ -63,12 +63,11 @@ def ignored_notice(column: Column) -> Notice:
     return Notice("ignored_column", detail)
 
 
-def combined_quality(reports: list[Quality], columns: list[Column]) -> Quality:
+def combined_quality(reports: list[Quality]) -> Quality:
     """Over several uploads. Duplicates count within an upload."""
     constant = [set(quality.constant_columns) for quality in reports]
     return Quality(
         gaps=dict(sum((Counter(quality.gaps) for quality in reports), Counter())),
         constant_columns=sorted(set.intersection(*constant)) if constant else [],
-        ignored_columns=[column.name for column in columns if column.role == "ignored"],
         duplicate_rows=sum(quality.duplicate_rows for quality in reports),
     )

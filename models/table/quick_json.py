@@ -4,6 +4,7 @@ It takes JSON numbers, RFC 3339 times, and text whose reading it remembers from 
 Any other body is left to the general reader, errors included.
 """
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache, partial
@@ -17,15 +18,16 @@ from msgspec.structs import astuple
 
 from models.arrays import Floats, Indices
 from models.errors import BadInput
+from models.history.layout import Layout
 from models.limits import MAX_COLUMNS, MAX_KEY_LENGTH
 from models.table.batch import Batch, Points
-from models.table.cells import match_names
+from models.table.cells import Chunk, Table, column_of, match_names
 from models.table.features import UNSEEN, Encoding, Features, hour_of_week
 from models.table.json_records import body_decoder, split_body
 from models.table.notation import EPOCH_NUMBERS
 from models.table.reader import SOLE_SERIES
 from models.table.schema import NUMERIC, Column
-from models.table.text import read_categories, read_keys
+from models.table.text import clean_name, read_categories, read_keys
 from models.table.times import EARLIEST, LATEST, from_epoch, to_micros
 
 
@@ -37,6 +39,12 @@ class _NeedsReading(Exception):
 _NOT_PLAIN = (ValueError, RecursionError, BadInput, _NeedsReading)
 
 _REMEMBERED_WORDS = 20_000
+_NO_VALUES = np.empty(0)
+# Keys that `read_keys` leaves as they are: printable ASCII with no padding, and not 7.0 or 1.5e0.
+_PLAIN_KEY = re.compile(r"(?!-?\d+\.(0|\d+e0)$)[!-~]([ -~]*[!-~])?")
+
+
+_split_plain = body_decoder(msgspec.Raw)
 
 
 class QuickJson:
@@ -44,8 +52,8 @@ class QuickJson:
 
     def __init__(self, columns: list[Column], features: Features) -> None:
         codes: list[dict[Any, float]] = [{} for _ in features.encodings]
-        self._layout_of = lru_cache(8)(partial(_Layout, columns, features.encodings, codes))
-        self._last: _Layout | None = None
+        self._decoder_of = lru_cache(8)(partial(_Decoder, columns, features.encodings, codes))
+        self._last: _Decoder | None = None
 
     def read(self, body: bytes) -> Batch | None:
         last = self._last
@@ -56,14 +64,14 @@ class QuickJson:
             pass
         try:
             first = split_body(body)[:1] or [msgspec.Raw(b"{}")]
-            layout = self._layout_of(frozenset(msgspec.json.decode(first[0], type=dict)))
-            self._last = layout
-            return None if layout is last else layout.read(body)
+            decoder = self._decoder_of(frozenset(msgspec.json.decode(first[0], type=dict)))
+            self._last = decoder
+            return None if decoder is last else decoder.read(body)
         except _NOT_PLAIN:
             return None
 
 
-class _Layout:
+class _Decoder:
     """Decodes records that have exactly these keys."""
 
     def __init__(
@@ -83,7 +91,12 @@ class _Layout:
         self._all_numbers = all(each.column.type in NUMERIC for each in encodings)
         used = [*(encoding.column for encoding in encodings), *self._keys]
         fields = [(names.get(c.name, c.name), *_field(c, c.name in names)) for c in used]
-        fields += [(key, str | float | bool | None) for key in keys - set(names.values())]
+        fields += [(key, str | int | float | bool | None) for key in keys - set(names.values())]
+        kept_as = (
+            self._renamed.get(field[0], field[0]) if field[0] in keys else "" for field in fields
+        )
+        self._stored = {clean_name(name): position for position, name in enumerate(kept_as) if name}
+        self._layout = Layout(sorted(self._stored))
         self._only_features = len(fields) == len(encodings)
         declared: list[Any] = [(f"c{index}", *field[1:]) for index, field in enumerate(fields)]
         record = msgspec.defstruct(
@@ -99,15 +112,14 @@ class _Layout:
     def read(self, body: bytes) -> Batch:
         if not (rows := list(map(astuple, self._decode(body)))):
             raise _NeedsReading
-        width = len(self._encodings)
+        width, records = len(self._encodings), partial(self._to_keep, body)
+        batch = Batch(_NO_VALUES, records, partial(self._cells, rows), self._layout)
         if self._all_numbers:
             cells = chain.from_iterable(
                 rows if self._only_features else [row[:width] for row in rows]
             )
-            values = np.fromiter(cells, float, len(rows) * width).reshape(-1, width)
-            batch = Batch(values, partial(self._to_keep, body))
+            batch.values = np.fromiter(cells, float, len(rows) * width).reshape(-1, width)
         else:
-            batch = Batch(np.empty(0), partial(self._to_keep, body))
             by_column = zip(self._encodings, self._codes, zip(*rows, strict=True), strict=False)
             batch.values = np.array([_values_of(batch, *each) for each in by_column], float).T
         series = None
@@ -123,9 +135,14 @@ class _Layout:
             batch.points.series = series
         return batch
 
+    def _cells(self, rows: list[tuple[Any, ...]]) -> tuple[Table, Layout]:
+        sent = list(zip(*rows, strict=True))
+        columns = [column_of(name, sent[position]) for name, position in self._stored.items()]
+        return Table([Chunk(pl.DataFrame(columns))]), self._layout
+
     def _to_keep(self, body: bytes, rows: Sequence[int]) -> list[str]:
         """The rows as they were sent, but under the schema's column names."""
-        sent = split_body(body)
+        sent = _split_plain(body)
         if not self._renamed:
             return [str(sent[row], "utf-8") for row in rows]
         records = (msgspec.json.decode(sent[row]).items() for row in rows)
@@ -180,12 +197,12 @@ def _micros_of(column: Column, cells: Sequence[Any]) -> Any:
 
 def _key_of(cell: str | int) -> Any:
     text = str(cell)
-    plain = text.isascii() and text.replace("-", "").replace("_", "").isalnum()
+    plain = _PLAIN_KEY.fullmatch(text)
     if len(text) > MAX_KEY_LENGTH or not (key := text if plain else _read_key(text)):
         raise _NeedsReading
     return key
 
 
-@lru_cache(maxsize=4_096)
+@lru_cache(maxsize=65_536)
 def _read_key(text: str) -> str | None:
     return read_keys(pl.Series([text]))[0]

@@ -15,6 +15,7 @@ from models.table.text import GAPS, NO_READING, read_categories, read_keys, read
 
 # The name of the only series of a detector that has no series column.
 SOLE_SERIES = ""
+_UNSETTLED = Notation()
 
 
 class Reader:
@@ -77,9 +78,12 @@ class Reader:
             raise bad_cell(column, cells, row, fault)
         return pl.DataFrame({"series": series, "time": instants})
 
+    def _settled(self, column: Column) -> Notation:
+        return self.table.settled.get(self.names.get(column.name, ""), _UNSETTLED)
+
     def _numbers(self, column: Column, cells: pl.Series) -> pl.Series:
-        mark = None
-        if cells.dtype == pl.String:
+        mark = self._settled(column).decimal
+        if cells.dtype == pl.String and not mark:
             mark = decimal_mark(self.table, column, cells, self._mark_of_table, strict=self._strict)
         self.notations[column.name] = Notation(decimal=mark)
         values = read_numbers(
@@ -93,7 +97,7 @@ class Reader:
         self, column: Column, cells: pl.Series, series: pl.Series | None = None
     ) -> pl.Series:
         instants, self.notations[column.name] = read_instants(
-            column, cells, self.table.notation, series
+            column, cells, self._settled(column).otherwise(self.table.notation), series
         )
         return instants
 

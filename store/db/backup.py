@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from store import jobs
+from store.db import serials
 from store.db.connection import Database
 from store.db.tables import jobs as job_rows
 from store.db.tables import metadata, trainers
@@ -29,9 +30,9 @@ def copy_all(source: Database, target: Database) -> None:
             )
             for part in rows.mappings().partitions():
                 writing.execute(table.insert(), [dict(row) for row in part])
-            if not target.is_sqlite and table.autoincrement_column is not None:
-                sequence = sa.func.pg_get_serial_sequence(table.name, "id")
-                writing.execute(sa.select(sa.func.setval(sequence, sa.func.max(table.c.id))))
+            # The highest ids may belong to rows that were deleted, and must not come again.
+            if table.dialect_options["sqlite"]["autoincrement"]:
+                serials.raise_to(writing, table.name, serials.last(reading, table.name))
 
 
 def requeue_unfinished_jobs(database: Database) -> None:

@@ -24,6 +24,7 @@ def upgrade(database: Database) -> None:
     """Bring our tables and the job engine's up to date. Many processes may do so at once."""
     with database.write() as connection:
         if not database.is_sqlite:
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
         try:
             command.upgrade(alembic_config(connection), "head")

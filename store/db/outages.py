@@ -35,8 +35,11 @@ def repeat(task: Callable[[], None], seconds: float, stopping: threading.Event) 
     return thread
 
 
-@retry(retry=retry_if_exception_type(Unavailable), wait=wait_fixed(1))
+# Tries a function until the database takes it. It must be safe to run twice.
+patiently = retry(retry=retry_if_exception_type(Unavailable), wait=wait_fixed(1))
+
+
+@patiently
 def write_patiently[Result](database: Database, work: Callable[[sa.Connection], Result]) -> Result:
-    """Try the transaction until the database takes it. It must be safe to run twice."""
     with database.write() as connection:
         return work(connection)

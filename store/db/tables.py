@@ -45,6 +45,11 @@ def _part_of(table: str, *, nullable: bool = False, **options: Any) -> Column[in
     return Column(f"{table}_id", BigInteger, parent, nullable=nullable, **options)
 
 
+def _key(name: str, **options: Any) -> Column[str]:
+    """Text that sorts by its bytes, as it does in polars."""
+    return _required(name, Text().with_variant(Text(collation="C"), "postgresql"), **options)
+
+
 def _created() -> Column[datetime]:
     return _required("created_at", Instant, default=now)
 
@@ -63,6 +68,34 @@ detectors = _numbered(
     _required("threshold", JSON),
     _required("settings", JSON),
     _required("inferred", JSON, default=list),
+    # Of all uploads together; null if there is none.
+    Column("quality", JSON(none_as_null=True)),
+)
+
+totals = sa.Table(
+    "totals",
+    metadata,
+    _part_of("detector", primary_key=True),
+    # Ticks once for every row and every label that arrives.
+    _required("clock", BigInteger, default=0),
+    _required("records", BigInteger, default=0),
+    _required("anomalies", BigInteger, default=0),
+    _required("normal", BigInteger, default=0),
+)
+
+series = sa.Table(
+    "series",
+    metadata,
+    _part_of("detector", primary_key=True),
+    _key("name", primary_key=True),
+    # Rises by one with every change. A series that is emptied stays, so it never starts over.
+    _required("revision", BigInteger),
+    # The latest revision that did more than add points at the end.
+    _required("edited", BigInteger),
+    _required("start", BigInteger),
+    _required("end", BigInteger),
+    _required("points", BigInteger),
+    sqlite_with_rowid=False,
 )
 
 uploads = _numbered(
@@ -71,7 +104,6 @@ uploads = _numbered(
     _created(),
     _required("kind", Text),
     _required("rows", BigInteger),
-    _required("replaces", Boolean),
     _required("zeros_are_normal", Boolean),
     Column("idempotency_key", Text),
     Column("fingerprint", Text),
@@ -80,30 +112,65 @@ uploads = _numbered(
     _required("columns", JSON),
     _required("quality", JSON),
     _required("warnings", JSON),
+    _required("first_row", BigInteger, server_default="0"),
+    # If it named another label column: that column, and the two settings as they were before.
+    Column("label_column", Text),
+    Column("settings_before", JSON(none_as_null=True)),
     sa.UniqueConstraint("detector_id", "idempotency_key"),
 )
 
-chunks = _numbered(
-    "chunks",
-    _part_of("upload", index=True),
+# Each row is a chunk: some rows of one origin and layout, sorted by key and time.
+history = _numbered(
+    "history",
+    _part_of("detector"),
+    _required("origin", sa.SmallInteger),
+    _required("layout_digest", BigInteger),
+    # How many merges by key lie behind it.
+    _required("level", sa.SmallInteger),
+    _required("rows", Integer),
+    _key("first_key"),
+    _key("last_key"),
+    _required("start", BigInteger),
+    _required("end", BigInteger),
+    _required("first_row", BigInteger),
+    _required("last_row", BigInteger),
+    # Retention counts from here.
+    _required("arrived_at", Instant),
+    _required("layout", Text),
+    # Its `row` counts from `first_row`, which is known only as the chunk is written.
     _required("keys", LargeBinary),
     _required("cells", LargeBinary),
+    sa.Index("ix_history_span", "detector_id", "end", "start", "first_key", "last_key"),
 )
 
-# A log: the latest row for a record or a time wins.
-labels = _numbered(
-    "labels",
+# Only appended to. `models.history.labels` says what an entry means.
+label_log = _numbered(
+    "label_log",
     _part_of("detector"),
-    _part_of("upload", nullable=True, index=True),
-    Column("record_id", Text),
-    Column("series", Text),
-    Column("start", BigInteger),
-    Column("end", BigInteger),
+    _key("key"),
+    _required("start", BigInteger),
+    _required("end", BigInteger),
+    Column("first_row", BigInteger),
+    Column("last_row", BigInteger),
     _required("label", sa.SmallInteger),
+    _required("rank", BigInteger),
+    _required("change", BigInteger),
+    Column("upload_id", BigInteger),
     _required("author", Text),
     _created(),
-    sa.Index(None, "detector_id", "record_id"),
+    sa.Index(None, "detector_id", "key", "end"),
+    sa.Index(None, "detector_id", "change"),
+    sa.Index(None, "detector_id", "id"),
 )
+
+withdrawals = sa.Table(
+    "withdrawals",
+    metadata,
+    Column(
+        "entry_id", BigInteger, sa.ForeignKey("label_log.id", ondelete="CASCADE"), primary_key=True
+    ),
+)
+
 
 jobs = sa.Table(
     "jobs",
@@ -115,7 +182,7 @@ jobs = sa.Table(
     # Counts the trainers that took the job; only the latest may write to it.
     _required("attempts", Integer, default=0),
     _required("author", Text),
-    _required("last_label_id", BigInteger),
+    _required("clock", BigInteger),
     _created(),
     Column("started_at", Instant),
     Column("finished_at", Instant),
@@ -133,7 +200,7 @@ versions = _numbered(
     _required("number", Integer),
     _required("job_id", Text, unique=True),
     _created(),
-    _required("last_label_id", BigInteger),
+    _required("clock", BigInteger),
     Column("context_points", Integer),
     _required("options", JSON),
     _required("columns", JSON),
@@ -142,28 +209,20 @@ versions = _numbered(
     sa.UniqueConstraint("detector_id", "number"),
 )
 
-# What training found most worth a look, best first.
-candidates = _numbered(
-    "candidates",
+
+# What training found most worth a look, best first: a row, and for a series the range around it.
+finds = _numbered(
+    "finds",
     _part_of("version", index=True),
     _part_of("upload", nullable=True, index=True),
-    Column("record_id", Text),
-    Column("series", Text),
+    _required("row", BigInteger),
+    _required("key", Text),
+    _required("time", BigInteger),
     Column("start", BigInteger),
     Column("end", BigInteger),
     _required("score", Double),
     Column("explanation", JSON),
     _required("record", Text),
-)
-
-flagged = _numbered(
-    "flagged",
-    _part_of("detector"),
-    _required("record_id", Text),
-    _required("score", Double),
-    _created(),
-    _required("record", Text),
-    sa.UniqueConstraint("detector_id", "record_id"),
 )
 
 tallies = _numbered(
@@ -176,25 +235,6 @@ tallies = _numbered(
     sa.Index(None, "detector_id", "version"),
 )
 
-# A stream request locks its series here, and learns whether its cached context is still good.
-series_locks = sa.Table(
-    "series_locks",
-    metadata,
-    _part_of("detector", primary_key=True),
-    Column("series", Text, primary_key=True),
-    _required("revision", BigInteger),
-)
-
-points = sa.Table(
-    "points",
-    metadata,
-    _part_of("detector", primary_key=True),
-    Column("series", Text, primary_key=True),
-    Column("time", BigInteger, primary_key=True),
-    _created(),
-    _required("record", Text),
-    sqlite_with_rowid=False,
-)
 
 incidents = _numbered(
     "incidents",

@@ -5,9 +5,10 @@ import polars as pl
 import pytest
 
 from models.checkpoint import archive
+from models.history.rows import numbered_keys
+from models.history.snapshot import Snapshot
 from models.kinds import KINDS
 from models.options import TrainingOptions
-from models.snapshot import Snapshot
 from models.table.batch import read_batch
 from models.table.cells import Chunk, Table
 from models.table.column_types import extend_schema
@@ -39,11 +40,11 @@ def snapshot(kind):
     table = rows(kind, 0, ROWS, LABELED)
     columns = kind.columns(extend_schema([], table), kind.settings({}))
     keys = kind.read_keys(Reader(table, columns))
-    keys = pl.DataFrame({"record_id": map(str, range(ROWS))}) if keys is None else keys
+    keys = numbered_keys(1, ROWS) if keys is None else keys
     position = pl.int_range(ROWS)
     label = position.is_between(LABELED.start, LABELED.stop, closed="left").cast(pl.Int8)
     listed = keys.with_columns(
-        position=position, label=label, label_id=1, upload_id=1, alerted=False
+        position=position, label=label, row=position, change=1, upload=1, alerted=False
     )
     return Snapshot(kind.name, columns, [table], listed, set())
 

@@ -1,37 +1,19 @@
 from datetime import timedelta
 
-import pytest
-
 from benchmarks.service import eventually
-from store import retention
+from store import detectors, retention
 from store.db import tables
-from store.db.connection import Database
-from store.settings import Settings
+from store.history import reading
 from tests.samples import Detector, at, payments, refusal, sensors, trained_on_payments
 
 
-@pytest.fixture
-def database(each_service):
-    url = each_service.environment["ANOMALYD_DATABASE_URL"]
-    opened = Database(
-        Settings(home=each_service.home, database_url=url or None).resolve_database_url()
-    )
-    yield opened
-    opened.engine.dispose()
-
-
-def age_and_prune(database, detector, table):
-    with database.write() as connection:
-        detector_id = (
-            connection.execute(tables.detectors.select().filter_by(name=detector.name)).one().id
-        )
-        connection.execute(
-            table.update()
-            .filter_by(detector_id=detector_id)
-            .values(created_at=tables.now() - timedelta(days=31))
-        )
-        retention.apply(connection, detector_id)
-        return connection.execute(table.select().filter_by(detector_id=detector_id)).all()
+def a_month_later(database, detector):
+    """The rows that retention leaves."""
+    with database.read() as connection:
+        detector_id = detectors.get(connection, detector.name).id
+    retention.apply(database, detector_id, tables.now() + timedelta(days=31))
+    with database.read() as connection:
+        return reading.read(connection, detector_id)
 
 
 def test_retraining_after_new_labels_and_on_schedule(each_api, database):
@@ -53,7 +35,7 @@ def test_retraining_after_new_labels_and_on_schedule(each_api, database):
     eventually(lambda: detector.get()["active_version"] == 3)
     assert [each["author"] for each in each_api.get("/jobs", detector=detector.name)["items"]] == [
         "schedule",
-        "schedule",
+        "new labels",
         "admin",
     ]
     assert [each["version"] for each in detector.get("/versions")["items"]] == [3, 2]
@@ -63,7 +45,7 @@ def test_retraining_after_new_labels_and_on_schedule(each_api, database):
         for each in detector.post("/score", payments(2, seed=9, fraud=True))["results"]
     )
     detector.label("anomaly", kept)
-    assert [each.record_id for each in age_and_prune(database, detector, tables.flagged)] == [kept]
+    assert a_month_later(database, detector).filter(upload=0)["key"].to_list() == [kept]
 
 
 def test_retention_keeps_labeled_points_their_context_and_the_end_of_a_series(each_api, database):
@@ -72,6 +54,6 @@ def test_retention_keeps_labeled_points_their_context_and_the_end_of_a_series(ea
     detector.post(
         "/labels", {"labels": [{"start": at(1_000), "end": at(1_009), "label": "anomaly"}]}
     )
-    assert len(age_and_prune(database, detector, tables.points)) == 400 + 10 + 400
+    assert len(a_month_later(database, detector)) == 400 + 10 + 400
     assert detector.get()["counts"]["anomalies"] == 10
     assert detector.get("/series")["items"][0]["start"] == at(600)

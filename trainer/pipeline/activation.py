@@ -20,7 +20,8 @@ class Incumbent:
     number: int
     model: Model
     report: Report
-    last_label_id: int
+    clock: int
+    """The detector's, when the version took its snapshot."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def _comparison(
     training: Training, candidate: Evidence, judged: Flags, incumbent: Incumbent
 ) -> str | None:
     credit = _credit(candidate.scores)
-    newer = training.dataset.rows["label_id"].to_numpy() > incumbent.last_label_id
+    newer = training.dataset.rows["change"].to_numpy() > incumbent.clock
     worse = f"It is clearly worse than version {incumbent.number}"
     if _enough(candidate.groups[fresh := judged & newer]):
         gain = credit[fresh] - _credit(training.scores_of(incumbent.model, fresh))

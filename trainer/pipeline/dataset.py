@@ -9,8 +9,8 @@ import polars as pl
 from models.arrays import ANOMALY, Flags, Floats, Indices, Labels
 from models.checkpoint.manifest import Manifest
 from models.errors import BadInput, Notice
+from models.history.snapshot import Snapshot
 from models.limits import FEWEST_TRAINING_ROWS
-from models.snapshot import Snapshot
 from models.table.batch import plain_records
 from models.table.features import Encoding, Features
 from models.table.quality import ignored_notice

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from models.arrays import ANOMALY
 from models.checkpoint.model import Model
 from models.errors import Notice, summarised
+from models.history.snapshot import Snapshot
 from models.monitoring.evaluation import Report, evaluate
 from models.options import TrainingOptions
-from models.snapshot import Snapshot
 from models.table.schema import KindName
 from trainer.fit import Progress
 from trainer.pipeline.activation import Evidence, Incumbent, objection
 from trainer.pipeline.assembly import assemble
 from trainer.pipeline.series import SeriesTraining
 from trainer.pipeline.tabular import TabularTraining
-from trainer.pipeline.training import Candidate, Training
+from trainer.pipeline.training import Find, Training
 
 _TRAININGS: dict[KindName, type[Training]] = {
     "tabular": TabularTraining,
@@ -32,7 +32,7 @@ class Trained:
     checkpoint: bytes
     model: Model
     report: Report
-    to_review: list[Candidate]
+    to_review: list[Find]
     notices: list[Notice]
     objection: str | None
     """Why `activate: auto` holds it back."""

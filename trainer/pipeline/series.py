@@ -1,6 +1,5 @@
 """A job on time series."""
 
-from dataclasses import replace
 from itertools import pairwise, starmap
 
 import msgspec
@@ -9,23 +8,28 @@ import numpy as np
 from models.arrays import UNLABELED, Flags, Floats, Indices
 from models.checkpoint.manifest import Timing
 from models.errors import BadInput
+from models.history.rows import ROWS
+from models.history.snapshot import Snapshot
 from models.monitoring.profile import Profile
 from models.options import TrainingOptions
 from models.series.model import SeriesModel
-from models.series.timeline import arrange
-from models.snapshot import Snapshot
+from models.series.timeline import Timelines
 from trainer import series
 from trainer.fit import Progress
 from trainer.pipeline.dataset import prepare
-from trainer.pipeline.training import Candidate, Fitted, Training
+from trainer.pipeline.training import Find, Fitted, Training
 
 
 class SeriesTraining(Training[SeriesModel]):
     def __init__(self, snapshot: Snapshot) -> None:
-        rows = snapshot.rows
-        self._timelines, order, _ = arrange(rows["series"], rows["time"].to_numpy())
+        names = snapshot.rows["key"].rle().struct.unnest()
+        bounds, times = (
+            np.cumulative_sum(names["len"].to_numpy(), dtype=int, include_initial=True),
+            snapshot.rows["time"].to_numpy(),
+        )
+        self._timelines = Timelines(names["value"].to_list(), bounds, times)
         # In a series, a sensor that falls silent may well be the fault.
-        self.dataset = prepare(replace(snapshot, rows=rows[order]), gaps_give_away=False)
+        self.dataset = prepare(snapshot, gaps_give_away=False)
 
     def fit(self, options: TrainingOptions, progress: Progress) -> Fitted:
         dataset, timelines = self.dataset, self._timelines
@@ -69,9 +73,9 @@ class SeriesTraining(Training[SeriesModel]):
         ]
 
     def usual_range(self, model: SeriesModel, row: int) -> tuple[Floats, Floats]:
-        return model.scorer.usual_range(self.dataset.rows["series"][row])
+        return model.scorer.usual_range(self.dataset.rows["key"][row])
 
-    def to_review(self, model: SeriesModel, picks: Indices, scores: Floats) -> list[Candidate]:
+    def to_review(self, model: SeriesModel, picks: Indices, scores: Floats) -> list[Find]:
         """Each peak, widened for as long as the score stays near it or above the threshold."""
         dataset, times, bounds = self.dataset, self._timelines.times, self._run_bounds(model.timing)
         records = dataset.source.records(dataset.rows["position"].to_numpy()[picks])
@@ -89,8 +93,7 @@ class SeriesTraining(Training[SeriesModel]):
             free[first : last + 1] = False
             found.append(
                 {
-                    "upload_id": dataset.rows["upload_id"][peak],
-                    "series": dataset.rows["series"][peak],
+                    **dataset.rows.select(ROWS.names()).row(peak, named=True),
                     "start": int(times[first]),
                     "end": int(times[last]),
                     "score": float(scores[peak]),

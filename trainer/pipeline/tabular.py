@@ -1,17 +1,20 @@
 """A job on a table."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from models.arrays import UNLABELED, Flags, Floats, Indices
+from models.history.rows import ROWS
+from models.history.snapshot import Snapshot
 from models.monitoring.profile import Profile
 from models.options import TrainingOptions
-from models.snapshot import Snapshot
 from models.tabular.model import TabularModel
 from trainer import tabular
 from trainer.fit import Progress
 from trainer.pipeline.dataset import prepare
-from trainer.pipeline.training import Candidate, Fitted, Training
+from trainer.pipeline.training import Find, Fitted, Training
 
 _MOST_PROFILED = 200_000
 # A labeled record with more unlabeled twins than this is just a common combination of values.
@@ -20,7 +23,7 @@ _MOST_TWINS = 3
 
 class TabularTraining(Training[TabularModel]):
     def __init__(self, snapshot: Snapshot) -> None:
-        dataset = prepare(snapshot, gaps_give_away=True)
+        dataset = prepare(replace(snapshot, rows=snapshot.rows.sort("row")), gaps_give_away=True)
         twins = _twins(dataset.hashes, dataset.rows["label"])
         self.dataset = dataset.only(~twins) if twins.any() else dataset
 
@@ -42,13 +45,13 @@ class TabularTraining(Training[TabularModel]):
     def usual_range(self, model: TabularModel, row: int) -> tuple[Floats, Floats]:
         return model.usual_range
 
-    def to_review(self, model: TabularModel, picks: Indices, scores: Floats) -> list[Candidate]:
+    def to_review(self, model: TabularModel, picks: Indices, scores: Floats) -> list[Find]:
         dataset = self.dataset
         # Of records with the very same values, one is enough.
         picks = np.array(list({dataset.values[row].tobytes(): row for row in picks}.values()), int)
         rows, served = dataset.rows[picks], model.score_values(dataset.values[picks]).tolist()
         records = dataset.source.records(rows["position"].to_numpy())
-        keys = rows.select("upload_id", "record_id").to_dicts()
+        keys = rows.select(ROWS.names()).to_dicts()
         return [
             key | {"score": score, "record": record}
             for key, score, record in zip(keys, served, records, strict=True)

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 from models.arrays import Flags, Floats, Indices
 from models.checkpoint.manifest import Timing
 from models.checkpoint.model import Model
+from models.history.snapshot import Snapshot
 from models.monitoring.profile import Profile
 from models.options import TrainingOptions
-from models.snapshot import Snapshot
 from trainer.fit import Fit, Progress
 from trainer.pipeline.dataset import Dataset
 
 # An entry of the review queue, as the store keeps it.
-type Candidate = dict[str, Any]
+type Find = dict[str, Any]
 
 
 class Fitted(NamedTuple):
@@ -40,7 +40,7 @@ class Training[M: Model](ABC):
         """Of each feature, for this row of the dataset."""
 
     @abstractmethod
-    def to_review(self, model: M, picks: Indices, scores: Floats) -> list[Candidate]:
+    def to_review(self, model: M, picks: Indices, scores: Floats) -> list[Find]:
         """`picks` are the fit's, and `scores` are calibrated and held out."""
 
     @abstractmethod

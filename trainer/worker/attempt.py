@@ -3,6 +3,7 @@
 import logging
 import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,10 +14,11 @@ from models.checkpoint import archive
 from models.errors import BrokenCheckpoint, NotFound, Refusal
 from models.monitoring.evaluation import Report
 from models.options import TrainingOptions
-from store import detectors, jobs, labels, snapshot, versions
+from store import detectors, finds, jobs, snapshot, versions
 from store.db.connection import Database, Unavailable
-from store.db.outages import write_patiently
+from store.db.outages import patiently, write_patiently
 from store.detectors import Detector
+from store.history import reading, totals
 from store.logs import configure_logging
 from store.settings import Settings
 from trainer.fit import Progress
@@ -51,12 +53,21 @@ class Attempts:
             job = jobs.get(connection, job_id)
             detector = detectors.get(connection, job.detector_id)
             data = snapshot.take(connection, detector)
-            last_label_id = labels.last_id(connection, detector.id)
+            clock = totals.clock(connection, detector.id)
             incumbent = _incumbent(connection, detector)
         options = TrainingOptions(**job.options)
         trained = train(data, options, incumbent, self._reporter(job_id, attempt))
-        publish = partial(_publish, job=job, attempt=attempt, last_label_id=last_label_id)
-        write_patiently(self._database, partial(publish, trained=trained))
+        self._publish(job, attempt, clock, detector, trained)
+
+    @patiently
+    def _publish(
+        self, job: sa.Row[Any], attempt: int, clock: int, seen: Detector, trained: Trained
+    ) -> None:
+        with self._database.turn(seen.id) as turn:
+            if detectors.get(turn.connection, seen.id).keyed_by != seen.keyed_by:
+                rows = reading.read(turn.connection, seen.id)
+                trained = replace(trained, to_review=finds.following(trained.to_review, rows))
+            _add_version(turn.write(), job, attempt, clock, trained)
 
     def _reporter(self, job_id: str, attempt: int) -> Progress:
         due = 0.0
@@ -77,31 +88,29 @@ def _incumbent(connection: sa.Connection, detector: Detector) -> Incumbent | Non
     with suppress(BrokenCheckpoint, NotFound):
         version = versions.get(connection, detector.id, number)
         model = archive.load(versions.checkpoint(connection, detector.id, number))
-        return Incumbent(
-            number, model, msgspec.convert(version.report, Report), version.last_label_id
-        )
+        return Incumbent(number, model, msgspec.convert(version.report, Report), version.clock)
     return None
 
 
-def _publish(
-    connection: sa.Connection, job: sa.Row[Any], attempt: int, last_label_id: int, trained: Trained
+def _add_version(
+    connection: sa.Connection, job: sa.Row[Any], attempt: int, clock: int, trained: Trained
 ) -> None:
     """All in one transaction, and only if the job is still this attempt's."""
     detector = detectors.get(connection, job.detector_id, lock=True)
     if not jobs.update(connection, job.id, attempt, progress=1):
         return
-    number = versions.add(
+    version_id, number = versions.add(
         connection,
         detector,
-        trained.to_review,
         job_id=job.id,
-        last_label_id=last_label_id,
+        clock=clock,
         context_points=trained.model.context_points,
         options=job.options,
         columns=trained.model.manifest.columns,
         report=trained.report,
         checkpoint=trained.checkpoint,
     )
+    finds.add(connection, version_id, trained.to_review)
     declined = (
         "The job asked not to activate it." if job.options.get("activate") == "never" else None
     )

@@ -73,8 +73,10 @@ export const api = {
   download,
 };
 
-/** Each label names a record or a range; a `label` of null clears it. */
-export function saveLabel(detector, { record_id, series, start, end }, label) {
+/** Each label names a record, an incident or a range; a `label` of null clears it. */
+export function saveLabel(detector, { record_id, incident_id, series, start, end }, label) {
+  // An incident may have grown since it was shown.
+  if (incident_id) return api.post(pathOf(detector, `/incidents/${incident_id}/label`), { label });
   const target = record_id ? { record_id } : { series: series ?? "", start, end };
   return api.post(pathOf(detector, "/labels"), { labels: [{ ...target, label }] });
 }

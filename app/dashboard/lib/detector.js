@@ -17,6 +17,7 @@ export const KINDS = {
     hint: "Sensors, meters: each point is judged with those before it.",
     keyRoles: { timestamp: "Timestamp", series: "Series name" },
     sections: ["chart", "incidents"],
+    streams: true,
   },
 };
 

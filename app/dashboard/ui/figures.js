@@ -4,7 +4,11 @@ import { html } from "../lib/preact.js";
 export const Badge = ({ tone = "", children }) =>
   html`<span class="badge ${tone}">${children}</span>`;
 
-const LABELS = { anomaly: ["bad", "Anomaly"], normal: ["good", "Normal"] };
+const LABELS = {
+  anomaly: ["bad", "Anomaly"],
+  normal: ["good", "Normal"],
+  mixed: ["warn", "Mixed"],
+};
 
 export function LabelBadge({ label, otherwise }) {
   const [tone, text] = LABELS[label] ?? ["", otherwise];

@@ -61,7 +61,7 @@ class Strict(BaseModel):
 
 
 def require_series(detector: Detector) -> Detector:
-    if not detector.is_series:
+    if not detector.kind.has_series:
         raise BadInput("This is for detectors of the kind 'timeseries', and this one is tabular.")
     return detector
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated
 
@@ -7,13 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.http.routes.common import Page, Paged, TheCaller, TheService, needs, router_for
 from app.ingest.settings import change_settings
 from models.errors import Notice
+from models.history.labels import Counts
 from models.kinds import KINDS
 from models.settings import DetectorSettings
-from models.table.quality import Quality, combined_quality
+from models.table.quality import Quality
 from models.table.schema import Column, KindName
-from store import audit, catalog, detectors, uploads
-from store.catalog import Counts
-from store.detectors import Detector
+from store import audit, detectors
+from store.detectors import Detector, turn_of
+from store.history import totals
 
 router = router_for("detectors")
 
@@ -53,16 +55,16 @@ class DetectorOut(DetectorSettings, _Identity):
 
 
 def _shown(connection: sa.Connection, detector: Detector) -> DetectorOut:
-    reports = [Quality(**each.quality) for each in uploads.every(connection, detector.id)]
+    ignored = [column.name for column in detector.columns if column.role == "ignored"]
     return DetectorOut(
         name=detector.name,
         kind=detector.kind.name,
         created_at=detector.created_at,
         active_version=detector.active_version,
         next_retrain_at=detector.next_retrain_at,
-        counts=catalog.counts(connection, detector),
+        counts=totals.counts(connection, detector.id),
         columns=detector.columns,
-        quality=combined_quality(reports, detector.columns),
+        quality=replace(detector.quality or Quality(), ignored_columns=ignored),
         warnings=detector.settings.unmatched(detector.columns),
         **detector.settings.model_dump(),
     )
@@ -95,16 +97,13 @@ def change_detector(
 ) -> DetectorOut:
     """Correct column types and roles without uploading again. Retention is for admins to change."""
     given = change.model_dump(exclude_unset=True)
-    with service.database.write() as connection:
-        detector = detectors.get(connection, name, lock=True)
+    with turn_of(service.database, name) as (turn, detector):
         label_column = given.get("label_column", detector.settings.label_column)
         current = detector.settings.with_label_column(label_column).model_dump()
         if any(given.get(each, current[each]) != current[each] for each in _DELETES_DATA):
             caller.require("admin")
-        change_settings(
-            connection, detector, detector.kind.settings(current | given), caller.author
-        )
-        audit.record(connection, detector.id, caller.author, "settings.changed", given)
+        change_settings(turn, detector, detector.kind.settings(current | given), caller.author)
+        audit.record(turn.write(), detector.id, caller.author, "settings.changed", given)
     service.registry.refresh(name)
     return get_detector(name, service)
 

@@ -14,10 +14,11 @@ from app.http.routes.common import (
     require_series,
     router_for,
 )
-from app.review.labeling import Key, Stamp, read_names, read_spans
+from app.review.spans import Key, Stamp, known_series, read_spans
 from models.settings import Text
 from models.table.times import to_datetime
 from store import audit, detectors, downtimes
+from store.detectors import turn_of
 
 router = router_for("downtime")
 
@@ -48,13 +49,14 @@ def add_downtime(
     name: str, body: DowntimeIn, service: TheService, caller: TheCaller
 ) -> DowntimeOut:
     """Keep a past or planned time range out of training and alerts."""
-    with service.database.write() as connection:
-        detector = require_series(detectors.get(connection, name))
+    with turn_of(service.database, name) as (turn, detector):
+        connection = turn.connection
+        require_series(detector)
         [(start, end)] = read_spans(detector, [(body.start, body.end)])
-        series = read_names([body.series])[0] if detector.settings.series_column else None
+        series = known_series(connection, detector, body.series)
         shown = _shown(
             downtimes.add(
-                connection, detector.id, series=series or None, start=start, end=end, note=body.note
+                turn.write(), detector.id, series=series, start=start, end=end, note=body.note
             )
         )
         audit.record(connection, detector.id, caller.author, "downtime.added", shown.model_dump())

@@ -5,11 +5,14 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from app.http.routes.common import Page, Paged, Serial, Strict, TheCaller, TheService, router_for
-from app.review import labeling
-from app.review.ranges import label_of_range
+from app.review.labeling import give_labels
 from models.checkpoint.reasons import Reason, Resemblance
-from models.table.labels import LABEL_NAMES, LABEL_VALUES, LabelName
+from models.history.rows import spans_of
+from models.series.incidents import Incident
+from models.table.labels import LabelName
 from store import detectors, incidents, labels
+from store.detectors import turn_of
+from store.labels import Standing
 
 router = router_for("incidents")
 
@@ -26,11 +29,19 @@ class IncidentOut(BaseModel):
     sensors: list[str]
     reasons: list[Reason]
     resembles: Resemblance
-    label: LabelName | None
+    label: Standing | None = Field(description="`mixed` if its points have both labels.")
+
+
+class LabeledIncident(IncidentOut):
+    change_id: int | None = Field(description="Undoes this label.")
 
 
 class IncidentLabel(Strict):
     label: LabelName | None
+
+
+def _spans(found: list[Incident]) -> pl.DataFrame:
+    return spans_of((each.series, each.start, each.end) for each in found)
 
 
 @router.get("/detectors/{name}/incidents")
@@ -43,10 +54,10 @@ def list_incidents(
         found, cursor = incidents.listing(
             connection, detector.id, window, status and status == "open"
         )
-        log = labels.ranges(connection, detector.id) if found else pl.DataFrame()
+        standings = labels.standings(connection, detector, _spans(found))
     items = [
-        IncidentOut(**each.described(), label=LABEL_NAMES[label_of_range(log, each)])
-        for each in found
+        IncidentOut(**each.described(), label=label)
+        for each, label in zip(found, standings, strict=True)
     ]
     return Page(items=items, next_cursor=cursor)
 
@@ -54,16 +65,11 @@ def list_incidents(
 @router.post("/detectors/{name}/incidents/{incident_id}/label")
 def label_incident(
     name: str, incident_id: Serial, body: IncidentLabel, service: TheService, caller: TheCaller
-) -> IncidentOut:
-    """Label all of the incident's points so far, for the next training."""
-    with service.database.write() as connection:
-        detector = detectors.get(connection, name)
-        incident = incidents.get(connection, detector.id, incident_id)
-        row = {"series": incident.series, "start": incident.start, "end": incident.end}
-        labeling.add(
-            connection,
-            detector,
-            pl.DataFrame([row | {"label": LABEL_VALUES[body.label]}]),
-            caller.author,
-        )
-    return IncidentOut(**incident.described(), label=body.label)
+) -> LabeledIncident:
+    """Label all of the incident's points, and those that it goes on to get."""
+    with turn_of(service.database, name) as (turn, detector):
+        incident = incidents.get(turn.connection, detector.id, incident_id)
+        change = give_labels(turn, detector, _spans([incident]), [body.label], caller.author)
+    with service.database.read() as connection:
+        [label] = labels.standings(connection, detector, _spans([incident]))
+    return LabeledIncident(**incident.described(), label=label, change_id=change)

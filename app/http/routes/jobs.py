@@ -9,7 +9,8 @@ from app.http.routes.common import Page, Paged, TheCaller, TheService, router_fo
 from app.service import Service
 from models.errors import BadInput, Conflict, Notice
 from models.options import TrainingOptions
-from store import catalog, detectors, jobs, trainers
+from store import detectors, jobs, trainers
+from store.history import totals
 
 router = router_for("jobs")
 
@@ -59,7 +60,7 @@ def start_job(
 ) -> JobOut:
     """Train a new version on what the detector holds when the job starts."""
     with service.database.read() as connection:
-        if not catalog.counts(connection, detectors.get(connection, name)).records:
+        if not totals.counts(connection, detectors.get(connection, name).id).records:
             raise BadInput("The detector has no records to train on. Upload some first.")
     with service.database.write() as connection:
         detector = detectors.get(connection, name, lock=True)

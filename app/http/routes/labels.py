@@ -1,22 +1,19 @@
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import polars as pl
-import sqlalchemy as sa
-from fastapi import Request, Response
+from fastapi import Path, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.http.replies.tables import CSV, table_reply, wanted_format
 from app.http.routes.common import Page, Paged, Strict, TheCaller, TheService, router_for
-from app.review.labeling import LabelIn, apply_labels
+from app.review.labeling import LabelIn, apply_labels, undo_labels
 from models.table.labels import LABEL_NAMES, LabelName
-from models.table.times import to_datetime
+from models.table.reader import SOLE_SERIES
 from store import detectors, labels
-from store.db.paging import Window
+from store.detectors import Detector, turn_of
 
 router = router_for("labels")
-
-_EVERYTHING = Window(limit=2**31)
 
 
 class LabelsIn(Strict):
@@ -31,38 +28,40 @@ class LabelCounts(BaseModel):
     anomaly: int
     normal: int
     cleared: int
+    change_id: int | None = Field(description="Undoes these labels. Null if any was a clearing.")
 
 
 class LabelOut(BaseModel):
-    record_id: str | None
-    series: str | None
-    start: datetime | None
-    end: datetime | None
-    label: LabelName | None
+    record_id: str | None = None
+    series: str | None = None
+    start: datetime | None = None
+    end: datetime | None = None
+    label: LabelName
     author: str
     created_at: datetime
 
 
-def _shown(row: sa.Row[Any]) -> dict[str, Any]:
-    ranged = row.record_id is None
-    return {
-        "record_id": row.record_id,
-        "series": row.series or None,
-        "start": to_datetime(row.start) if ranged else None,
-        "end": to_datetime(row.end) if ranged else None,
-        "label": LABEL_NAMES[row.label],
-        "author": row.author,
-        "created_at": row.created_at,
-    }
+def _shown(detector: Detector, found: pl.DataFrame) -> pl.DataFrame:
+    """With the fields that name this kind's rows."""
+    shown = found.with_columns(
+        pl.col("start", "end").cast(pl.Datetime("us", "UTC")),
+        pl.col("label").replace_strict(LABEL_NAMES, return_dtype=pl.String),
+        record_id="key",
+        series=pl.col("key").replace(SOLE_SERIES, None),
+    )
+    return shown.select(*detector.kind.label_fields, "label", "author", "created_at")
 
 
 @router.post("/detectors/{name}/labels")
 def set_labels(name: str, body: LabelsIn, service: TheService, caller: TheCaller) -> LabelCounts:
     """Label stored records or time ranges. The latest label wins; all are set, or none."""
-    apply_labels(service, name, body.labels, caller.author)
+    change = apply_labels(service, name, body.labels, caller.author)
     given = [each.label for each in body.labels]
     return LabelCounts(
-        anomaly=given.count("anomaly"), normal=given.count("normal"), cleared=given.count(None)
+        anomaly=given.count("anomaly"),
+        normal=given.count("normal"),
+        cleared=given.count(None),
+        change_id=change,
     )
 
 
@@ -74,18 +73,23 @@ def set_labels(name: str, body: LabelsIn, service: TheService, caller: TheCaller
 def list_labels(
     name: str, request: Request, service: TheService, window: Paged
 ) -> Response | dict[str, Any]:
-    """Newest first. `Accept: text/csv` exports them all at once."""
+    """The labels in force, newest first. `Accept: text/csv` exports them all at once."""
     media_type = wanted_format(request.headers.get("accept", ""))
     with service.database.read() as connection:
         detector = detectors.get(connection, name)
-        rows, cursor = labels.listing(
-            connection, detector.id, _EVERYTHING if media_type else window
-        )
-    items = [_shown(row) for row in rows]
-    if not media_type:
-        return {"items": items, "next_cursor": cursor}
-    keys = ["series", "start", "end"] if detector.is_series else ["record_id"]
-    frame = pl.DataFrame(
-        {each: [item[each] for item in items] for each in (*keys, "label", "author", "created_at")}
-    )
-    return table_reply(frame, media_type, {})
+        if media_type:
+            return table_reply(_shown(detector, labels.every(connection, detector)), media_type, {})
+        found, cursor = labels.listing(connection, detector, window)
+    return {"items": _shown(detector, found).to_dicts(), "next_cursor": cursor}
+
+
+@router.delete("/detectors/{name}/labels/{change_id}", status_code=204)
+def undo_change(
+    name: str,
+    change_id: Annotated[int, Path(ge=1, lt=2**59)],
+    service: TheService,
+    caller: TheCaller,
+) -> None:
+    """Take back the labels that one request set. Those that they replaced are in force again."""
+    with turn_of(service.database, name) as (turn, detector):
+        undo_labels(turn, detector, change_id, caller.author)

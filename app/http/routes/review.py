@@ -2,9 +2,9 @@ from typing import Annotated
 
 from fastapi import Query
 
-from app import review
 from app.http.routes.common import Page, TheService, router_for
 from app.review.items import ReviewItem
+from app.review.queue import review_page
 
 router = router_for("review")
 
@@ -21,5 +21,5 @@ def review_queue(
     service.registry.refresh(name)
     served = service.registry.require(name)
     with service.database.read() as connection:
-        items, more = review.queue(connection, served, cursor, limit)
+        items, more = review_page(connection, served, cursor, limit)
     return Page(items=items, next_cursor=str(cursor + limit) if more else None)

@@ -2,12 +2,13 @@
 
 from contextlib import closing
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from fastapi import Request, Response
 from pydantic import BaseModel, Field, ValidationError
 
+from app.access import Caller
 from app.http.bodies import receive
 from app.http.problems import field_faults
 from app.http.replies.scores import Scores, scores_reply
@@ -16,9 +17,13 @@ from app.http.routes.common import EXAMPLE_RECORDS, require_series, router_for, 
 from app.readers.formats import ARROW, Body, read_table
 from app.readers.source import TableOptions
 from app.service import Service
+from app.serving.context import Outdated
+from app.serving.dataplane import Verdicts
+from app.serving.live_labels import Labeling
 from app.serving.registry import Untrained
 from app.serving.served import Served
 from models.errors import BadInput
+from models.settings import Text
 from models.table.batch import Batch
 from store import detectors
 
@@ -33,7 +38,7 @@ _JSON = ("application/json", "application/json; charset=utf-8")
 )
 
 
-class StreamOptions(TableOptions):
+class ReplyOptions(TableOptions):
     explain: bool = Field(False, description="Add the reasons for each score.")
     ranked: bool = Field(
         False, description="For CSV and Arrow: highest score first, with each `row`."
@@ -45,11 +50,18 @@ class StreamOptions(TableOptions):
         return not (self.charset or self.date_format or self.timezone or self.model_extra)
 
 
-class ScoreOptions(StreamOptions):
+class ScoreOptions(ReplyOptions):
     version: int | None = Field(None, ge=1, lt=2**31, description="The active one by default.")
 
 
-_NO_OPTIONS = ScoreOptions()
+class StreamOptions(ReplyOptions):
+    label_column: Text | None = Field(None, description="Labels the new points. For analysts.")
+    zeros: Literal["unlabeled", "normal"] = Field(
+        "unlabeled", description="What 0, false and no mean there."
+    )
+
+
+_NO_OPTIONS, _NO_STREAM_OPTIONS = ScoreOptions(), StreamOptions()
 
 
 def _described(options: type[BaseModel], example: list[dict[str, Any]]) -> dict[str, Any]:
@@ -67,14 +79,14 @@ def _described(options: type[BaseModel], example: list[dict[str, Any]]) -> dict[
     }
 
 
-def _options[Options: StreamOptions](request: Request, kind: type[Options]) -> Options:
+def _options[Options: ReplyOptions](request: Request, kind: type[Options]) -> Options:
     try:
         return kind.model_validate(dict(request.query_params))
     except ValidationError as error:
         raise BadInput(field_faults(error)) from error
 
 
-def _read_batch(service: Service, served: Served, body: Body, options: StreamOptions) -> Batch:
+def _read_batch(service: Service, served: Served, body: Body, options: ReplyOptions) -> Batch:
     plain = options.leave_json_plain and body.content_type.lower() in _JSON
     if plain and (batch := served.quick_json.read(body.content())):
         return batch
@@ -115,23 +127,48 @@ async def score(request: Request) -> Response:
 )
 async def stream(request: Request) -> Response:
     """Store new points, and score them in the context kept for each series."""
-    service: Service = request.scope["service"]
-    name, accept = request.path_params["name"], request.headers.get("accept", "")
-    options = _options(request, StreamOptions) if request.scope["query_string"] else _NO_OPTIONS
+    scope = request.scope
+    service: Service = scope["service"]
+    name, accept = (
+        scope["path_params"]["name"],
+        scope["header_map"].get(b"accept", b"").decode("latin-1"),
+    )
+    options = _options(request, StreamOptions) if scope["query_string"] else _NO_STREAM_OPTIONS
 
     def stream_body(body: Body) -> Response:
-        try:
-            served = service.registry.require(name)
-        except Untrained:
-            with service.database.read() as connection:
-                require_series(detectors.get(connection, name))
-            table = read_table(body, options, service.max_body_bytes)
-            verdicts = service.dataplane.stream_untrained(name, table)
-        else:
-            require_series(served.detector)
-            batch = _read_batch(service, served, body, options)
-            verdicts = service.dataplane.stream(served, batch, explain=options.explain)
-        return scores_reply(verdicts, accept, ranked=options.ranked)
+        return scores_reply(
+            _stream(service, name, scope["caller"], body, options), accept, ranked=options.ranked
+        )
 
     with closing(await receive(request)) as body:
         return await service.in_thread(stream_body, body, bulk=body.is_large)
+
+
+def _stream(
+    service: Service, name: str, caller: Caller, body: Body, options: StreamOptions
+) -> Verdicts:
+    labeling = carried = None
+    if options.label_column:
+        caller.require("analyst")
+        labeling = Labeling(options.label_column, options.zeros == "normal", caller.author)
+    try:
+        served = service.registry.require(name)
+    except Untrained:
+        with service.database.read() as connection:
+            require_series(detectors.get(connection, name))
+        return service.dataplane.stream_untrained(
+            name, read_table(body, options, service.max_body_bytes), labeling
+        )
+    require_series(served.detector)
+    if labeling:
+        table = read_table(body, options, service.max_body_bytes)
+        batch, carried = served.batch_of(table), labeling.read(table, served.columns)
+    else:
+        batch = _read_batch(service, served, body, options)
+    try:
+        return service.dataplane.stream(
+            served, batch, explain=options.explain, may_read=caller.has("analyst"), carried=carried
+        )
+    except Outdated:
+        service.registry.refresh(name)
+        return _stream(service, name, caller, body, options)

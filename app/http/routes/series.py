@@ -4,14 +4,25 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import BaseModel
 
-from app.http.routes.common import Page, Paged, TheService, require_series, router_for
-from app.review.labeling import read_spans
+from app.http.routes.common import Page, Paged, TheCaller, TheService, require_series, router_for
+from app.ingest.take_back import take_back_streamed
 from app.review.plot import Plot, plot
+from app.review.spans import known_series, read_spans
 from models.table.reader import SOLE_SERIES
 from models.table.times import to_datetime
-from store import detectors, history
+from store import audit, detectors
+from store.detectors import turn_of
+from store.history import totals
 
 router = router_for("series")
+
+
+Time = Annotated[str, Query(description="ISO 8601.")]
+_EARLIEST, _LATEST = "1812-01-01T00:00:00Z", "2222-12-31T23:59:59Z"
+
+
+class TakenBack(BaseModel):
+    points: int
 
 
 class SeriesOut(BaseModel):
@@ -24,16 +35,44 @@ class SeriesOut(BaseModel):
 @router.get("/detectors/{name}/series")
 def list_series(name: str, service: TheService, window: Paged) -> Page[SeriesOut]:
     with service.database.read() as connection:
-        spans = history.spans(connection, require_series(detectors.get(connection, name)))
-    if window.cursor:
-        spans = spans.filter(spans["series"] > window.cursor)
+        found, cursor = totals.listing(
+            connection, require_series(detectors.get(connection, name)).id, window
+        )
     items = [
         SeriesOut(
-            series=series or None, start=to_datetime(start), end=to_datetime(end), points=points
+            series=each.name or None,
+            start=to_datetime(each.start),
+            end=to_datetime(each.end),
+            points=each.points,
         )
-        for series, start, end, points in spans.head(window.limit).iter_rows()
+        for each in found
     ]
-    return Page(items=items, next_cursor=items[-1].series if len(spans) > window.limit else None)
+    return Page(items=items, next_cursor=cursor)
+
+
+@router.delete("/detectors/{name}/stream")
+def delete_streamed(
+    name: str,
+    service: TheService,
+    caller: TheCaller,
+    series: Annotated[str | None, Query(description="All series by default.")] = None,
+    start: Time = _EARLIEST,
+    end: Time = _LATEST,
+) -> TakenBack:
+    """Take streamed points back, with their labels and incidents and the columns only they had."""
+    with turn_of(service.database, name) as (turn, detector):
+        [span] = read_spans(require_series(detector), [(start, end)])
+        series = known_series(turn.connection, detector, series)
+        points = take_back_streamed(turn, detector, series, span)
+        audit.record(
+            turn.write(),
+            detector.id,
+            caller.author,
+            "stream.deleted",
+            {"series": series, "points": points},
+        )
+    service.registry.refresh(name)
+    return TakenBack(points=points)
 
 
 @router.get("/detectors/{name}/plot")
@@ -41,8 +80,8 @@ def plot_series(
     name: str,
     service: TheService,
     series: str = SOLE_SERIES,
-    start: Annotated[str, Query(description="ISO 8601.")] = "1900-01-01T00:00:00Z",
-    end: str = "2200-01-01T00:00:00Z",
+    start: Time = _EARLIEST,
+    end: Time = _LATEST,
     columns: Annotated[list[str] | None, Query(description="Channels; all by default.")] = None,
     buckets: Annotated[int, Query(ge=10, le=5_000)] = 1_000,
 ) -> Plot:

@@ -18,7 +18,7 @@ from app.http.routes.common import (
     table_body,
 )
 from app.ingest.preview import Preview, preview
-from app.ingest.take_back import take_back
+from app.ingest.take_back import take_back_upload
 from app.ingest.upload import Upload, earlier_try, ingest
 from app.readers.formats import Body, read_table
 from app.readers.source import TableOptions
@@ -26,6 +26,7 @@ from models.errors import Notice
 from models.settings import Text
 from models.table.quality import Quality
 from store import audit, detectors, uploads
+from store.detectors import turn_of
 
 router = router_for("uploads")
 
@@ -137,10 +138,9 @@ def list_uploads(name: str, service: TheService, window: Paged) -> Page[UploadOu
 @router.delete("/detectors/{name}/uploads/{upload_id}", status_code=204)
 def delete_upload(name: str, upload_id: Serial, service: TheService, caller: TheCaller) -> None:
     """Take a wrong upload back, with the labels that came in it."""
-    with service.database.write() as connection:
-        detector = detectors.get(connection, name, lock=True)
-        take_back(connection, detector, upload_id)
+    with turn_of(service.database, name) as (turn, detector):
+        take_back_upload(turn, detector, upload_id)
         audit.record(
-            connection, detector.id, caller.author, "upload.deleted", {"upload_id": upload_id}
+            turn.write(), detector.id, caller.author, "upload.deleted", {"upload_id": upload_id}
         )
     service.registry.refresh(name)

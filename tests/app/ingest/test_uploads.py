@@ -52,7 +52,9 @@ def test_the_label_column_is_read_remembered_and_never_a_feature(each_api):
 def test_a_repeated_id_replaces_its_record_and_keeps_its_label(each_api):
     detector = Detector(each_api, id_column="id")
     detector.post("/records", [{"id": 7, "x": 1.5}, {"id": 8, "x": 2.5}])
-    assert detector.label("anomaly", "7") == {"anomaly": 1, "normal": 0, "cleared": 0}
+    assert (
+        detector.label("anomaly", "7").items() >= {"anomaly": 1, "normal": 0, "cleared": 0}.items()
+    )
     detector.post_text("/records", "id,x\n7,9.5\n9,3.5\n")
     assert counts(detector) == (3, 1, 0)
     detector.label("normal", 7)

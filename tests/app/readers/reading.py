@@ -1,5 +1,6 @@
 """What the service would learn from a file, without a server."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from io import BytesIO
 
@@ -9,6 +10,7 @@ from app.readers.source import TableOptions
 from models.checkpoint.threshold import ThresholdRule
 from models.kinds import KINDS
 from models.settings import DetectorSettings
+from models.table.cells import Chunk
 from models.table.schema import features_of
 from models.table.times import to_datetime
 from store.detectors import Detector
@@ -33,7 +35,9 @@ def checked(content, filename="table.csv", settings=None, **options):
         settings,
         [],
     )
-    return check_table(detector, table.packed())
+    return check_table(
+        detector, replace(table, chunks=[Chunk(each.parquet) for each in table.chunks])
+    )
 
 
 def features(content, filename="table.csv", **options):

@@ -134,7 +134,9 @@ def test_a_stray_point_ahead_silences_nothing_and_spelling_does_not_matter(plant
     assert (incident["status"], incident["end"]) == ("open", at(2_059))
     plant.post(f"/incidents/{incident['id']}/label", {"label": "normal"})
     plant.post("/stream", shifted(points[60], "sensor_4", 0, 1, 30))
-    assert plant.get("/incidents")["items"][0]["label"] is None
+    assert (
+        plant.get("/incidents")["items"][0].items() >= {"end": at(2_060), "label": "normal"}.items()
+    )
 
 
 def test_points_streamed_before_the_first_version_are_trained_on(each_api):

@@ -10,6 +10,7 @@ def test_a_backup_moves_everything_to_the_other_database_and_back(postgres, tmp_
         table, series = trained_on_payments(api, rows=200), Detector(api, kind="timeseries")
         trainer.kill()
         series.post("/stream", sensors(0, 50))
+        table.request("DELETE", f"/uploads/{table.post('/records', FRESH)['upload_id']}")
         key, scores, job = (
             api.post("/keys", {"name": "a", "role": "score"})["key"],
             table.scores(FRESH),
@@ -31,6 +32,6 @@ def test_a_backup_moves_everything_to_the_other_database_and_back(postgres, tmp_
             assert (restored.scores(FRESH, version=1) == scores).all()
             assert api.http.get("/v1/me", headers={"Authorization": f"Bearer {key}"}).is_success
             assert Detector(api, series.name).get()["counts"]["records"] == 50
-            assert restored.post("/records", FRESH)["upload_id"] == 3
+            assert restored.post("/records", FRESH)["upload_id"] == 4
             if url:
                 eventually(lambda api=api: api.get(f"/jobs/{job['id']}")["version"] == 2)

@@ -21,7 +21,7 @@ def evidence(separation, spread=1.0):
 
 @pytest.fixture
 def training():
-    dataset = SimpleNamespace(labels=LABELS, rows=pl.DataFrame({"label_id": LABELS * 10}))
+    dataset = SimpleNamespace(labels=LABELS, rows=pl.DataFrame({"change": LABELS * 10}))
     return SimpleNamespace(dataset=dataset)
 
 
@@ -31,11 +31,11 @@ def test_degenerate_candidates_are_held_back(training):
     assert objection(training, evidence(2), None) is None
 
 
-@pytest.mark.parametrize(("last_label_id", "basis"), [(10, "both had"), (0, "neither trained on")])
-def test_only_a_clearly_worse_candidate_is_held_back(training, last_label_id, basis):
+@pytest.mark.parametrize(("clock", "basis"), [(10, "both had"), (0, "neither trained on")])
+def test_only_a_clearly_worse_candidate_is_held_back(training, clock, basis):
     active = evidence(4)
     training.scores_of = lambda model, rows: active.scores[rows]
-    incumbent = Incumbent(1, None, active.report, last_label_id)
+    incumbent = Incumbent(1, None, active.report, clock)
     assert basis in objection(training, evidence(1), incumbent)
     assert objection(training, evidence(3), incumbent) is None
 

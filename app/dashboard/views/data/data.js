@@ -1,4 +1,5 @@
 import { api, pathOf } from "../../lib/api.js";
+import { kindOf } from "../../lib/detector.js";
 import { count, counted } from "../../lib/format.js";
 import { html } from "../../lib/preact.js";
 import { useList } from "../../lib/requests.js";
@@ -26,12 +27,24 @@ function Uploads({ detector, list }) {
         verb="Take back"
         question="Take this upload back?"
         action=${() => takeBack(row)}
-        consequence="This deletes ${counted(row.rows, "row")} and the labels in the file."
+        consequence="This deletes ${counted(row.rows, "row")} and the labels on them."
       />
     `,
   };
+  const streamed = html`
+    <${ConfirmButton}
+      verb="Take back streamed points"
+      question="Take all streamed points back?"
+      action=${() => api.delete(pathOf(detector, "/stream"))}
+      consequence="This deletes every streamed point, with its labels and incidents. Uploads stay."
+    />
+  `;
   return html`
-    <${Card} title="Uploads" about="Add more history, or a file of known anomalies.">
+    <${Card}
+      title="Uploads"
+      about="Add more history, or a file of known anomalies."
+      actions=${kindOf(detector).streams && detector.counts.records > 0 && streamed}
+    >
       <${AddData} detector=${detector} />
       <${ListTable} list=${list} rowKey="upload_id" columns=${columns} />
     <//>

@@ -29,7 +29,7 @@ export function Labels({ detector }) {
     : { Record: (row) => html`<strong>${row.record_id}</strong>` };
   const columns = {
     ...subject,
-    Label: (row) => html`<${LabelBadge} label=${row.label} otherwise="Cleared" />`,
+    Label: (row) => html`<${LabelBadge} label=${row.label} />`,
     By: (row) => row.author,
     When: (row) => html`<${When} time=${row.created_at} />`,
     Actions: (row) =>
@@ -44,7 +44,7 @@ export function Labels({ detector }) {
   return html`
     <${Card}
       title="Labels"
-      about="The latest label wins, and counts from the next training."
+      about="What is in force. The latest label wins, and counts from the next training."
       actions=${html`<${ActionButton} icon="download" action=${exportAll}>Export CSV<//>`}
     >
       <${ListTable} list=${useList(path)} columns=${columns} empty=${empty} />

@@ -1,4 +1,4 @@
-import { saveLabel } from "../../lib/api.js";
+import { api, pathOf, saveLabel } from "../../lib/api.js";
 import { useRef, useState } from "../../lib/preact.js";
 import { useInOrder } from "../../lib/requests.js";
 
@@ -12,8 +12,8 @@ export function useVerdicts(detector, items) {
   const [{ error }, show] = useState({});
   const { enqueue, busy } = useInOrder();
 
-  function save(item, label, verdict) {
-    enqueue(() => saveLabel(detector, item, label)).catch((error) => {
+  function save(verdict, request) {
+    enqueue(request).catch((error) => {
       Object.assign(verdict, { label: null, failed: true });
       show({ error });
     });
@@ -23,13 +23,15 @@ export function useVerdicts(detector, items) {
     const [item, verdict] = [items[verdicts.length], { label }];
     if (!item) return;
     verdicts.push(verdict);
-    if (label) save(item, label, verdict);
+    if (label) save(verdict, async () => (verdict.saved = await saveLabel(detector, item, label)));
     show({});
   }
 
   function undo() {
     const verdict = verdicts.pop();
-    if (verdict?.label) save(items[verdicts.length], null, verdict);
+    const takeBack = async () =>
+      verdict.saved && api.delete(pathOf(detector, `/labels/${verdict.saved.change_id}`));
+    if (verdict?.label) save(verdict, takeBack);
     show({});
   }
 

@@ -14,7 +14,7 @@ class Snapshot:
     columns: list[Column]
     tables: list[Table]
     rows: pl.DataFrame
-    """The rows to learn from: their keys, `label`, `label_id`, `upload_id`, and `position`,
-    which counts through all of `tables`. Points also have `alerted`: in an unreviewed incident."""
+    """The rows to learn from: those `in_force`, with their `position`, which counts through all
+    of `tables`, and `alerted`: whether they lie in an incident that nobody has reviewed."""
     trusted: set[str]
     """Columns whose type the user set, and that are therefore learned from whatever they hold."""
