@@ -10,6 +10,15 @@ from models.monitoring.evaluation import LearningCurve
 Progress = Callable[[float], None]
 
 
+def ignore_progress(done: float) -> None:
+    """For callers that do not watch."""
+
+
+def part_of(progress: Progress, start: float, stop: float) -> Progress:
+    """For a stage that takes the whole work from `start` to `stop`."""
+    return lambda done: progress(min(start + (stop - start) * done, stop))
+
+
 @dataclass(frozen=True)
 class Fit[State]:
     """A trained detector. Every score here is raw: higher is more anomalous, on any scale."""
@@ -28,3 +37,4 @@ class Fit[State]:
     review: Indices
     """The unlabeled rows most worth a look, best first."""
     curves: list[LearningCurve] = field(default_factory=list)
+    """How each agent's training went."""

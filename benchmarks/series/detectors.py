@@ -61,9 +61,10 @@ class InProcess:
         values, labels = _values(case.history), case.history["label"].to_numpy()
         runs = [Run(name, values[rows], labels[rows]) for name, rows in _runs(case.history)]
         self._fit = fit(runs, seed=case.seed, policy_only=policy_only, options=options)
+        self.blend = self._fit.state.blend
 
     def verdicts(self, **weights: float) -> Verdicts:
-        state = replace(self._fit.state, blend=replace(self._fit.state.blend, **weights))
+        state = replace(self._fit.state, blend=replace(self.blend, **weights))
         scorer, values = SeriesScorer(state, self._fit.graph), _values(self._case.points)
         scores = np.zeros(len(values))
         for name, rows in _runs(self._case.points):

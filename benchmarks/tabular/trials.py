@@ -13,17 +13,14 @@ from models.arrays import ANOMALY, NORMAL, Floats
 from models.tabular.options import DadsOptions
 from models.tabular.scorer import TabularScorer, TabularState
 from trainer.fit import Fit
-from trainer.tabular import blend, fit
+from trainer.members import Weights, default_weights
+from trainer.tabular import fit
+from trainer.tabular.members import Centre, Nearest, Policy
 from trainer.tabular.training import finish, train
 
 Figures = dict[str, float]
 
 _NO_SEARCH = DadsOptions(search=False)
-_ABLATIONS = {
-    "policy": blend.POLICY_ONLY,
-    "trees": blend.Weights(trees=1),
-    "novelty": blend.Weights(nearest=blend.LABELED.nearest, centre=blend.LABELED.centre),
-}
 _ROUNDS, _PAGE = 5, 20
 
 
@@ -32,15 +29,16 @@ def accuracy(data: Path, name: str, seed: int) -> Figures:
     case = split(data, name, seed)
     started = time.process_time()
     trained = train(case.values, case.labels, DadsOptions(), seed)
-    default = finish(trained, blend.LABELED)
+    weights = default_weights(trained.members)
+    default = finish(trained, weights)
     seconds = time.process_time() - started
 
     searchless = train(case.values, case.labels, _NO_SEARCH, seed)
     fits = {
         "default": default,
-        **{part: finish(trained, weights) for part, weights in _ABLATIONS.items()},
-        "no search": finish(searchless, blend.LABELED),
-        "policy, no search": finish(searchless, blend.POLICY_ONLY),
+        **{name: finish(trained, kept) for name, kept in _ablations(weights).items()},
+        "no search": finish(searchless, weights),
+        "policy, no search": finish(searchless, {Policy.name: 1.0}),
     }
     scores = {method: _scores(fitted, case) for method, fitted in fits.items()} | {
         "isolation forest": baselines.isolation_forest(case, seed),
@@ -85,6 +83,15 @@ def review_loop(data: Path, name: str, seed: int) -> Figures:
     return {
         "default": float(np.sum(labels == ANOMALY)),
         "isolation forest": float(anomalous[np.argsort(normality)[: _ROUNDS * _PAGE]].sum()),
+    }
+
+
+def _ablations(weights: Weights) -> dict[str, Weights]:
+    """Each member alone, and the blend without it."""
+    return {
+        **{name: {name: 1.0} for name in weights},
+        **{f"no {name}": {**weights, name: 0.0} for name in weights},
+        "distances": {name: weights[name] for name in (Nearest.name, Centre.name)},
     }
 
 

@@ -26,9 +26,9 @@ class SeriesOptions(BaseModel):
     agent_steps: int = Field(300, ge=1, le=5_000, description="Updates of the agent.")
     agent_batch_size: int = Field(96, ge=8, le=512, description="Transitions in each update.")
     agent_learning_rate: float = Field(3e-3, gt=0, le=0.1, description="The agent's step size.")
-    discount: float = Field(0.5, ge=0, le=0.99, description="The weight of later rewards.")
+    discount: float = Field(0.5, ge=0, le=0.99, description="gamma: the weight of later rewards.")
     target_rate: float = Field(
-        0.05, gt=0, le=1, description="How far the target network follows in each update."
+        0.05, gt=0, le=1, description="tau: how far the target network follows in each update."
     )
     walkers: int = Field(64, ge=1, le=512, description="Episodes that run side by side.")
     candidates: int = Field(
@@ -41,7 +41,7 @@ class SeriesOptions(BaseModel):
     trees: int = Field(32, ge=1, le=300, description="Bagged trees that vote beside the agent.")
     join_labels: bool = Field(
         True,
-        description="Take labels that are scattered close together as samples of one incident, "
+        description="Take labels that are scattered close together as samples of one event, "
         "and learn from the points between them too.",
     )
 

@@ -17,23 +17,27 @@ class DadsOptions(BaseModel):
     column_penalty: float = Field(
         0.1, ge=0, le=0.5, description="Group lasso that switches off columns of no use."
     )
-    discount: float = Field(0.5, ge=0, le=0.99, description="Weight of later rewards.")
-    entropy_weight: float = Field(0.2, gt=0, le=2, description="SAC's temperature.")
-    target_rate: float = Field(0.2, gt=0, le=1, description="How fast target critics follow.")
+    discount: float = Field(0.5, ge=0, le=0.99, description="gamma: weight of later rewards.")
+    entropy_weight: float = Field(0.2, gt=0, le=2, description="alpha: SAC's temperature.")
+    target_rate: float = Field(0.2, gt=0, le=1, description="tau: how fast target critics follow.")
 
     score_threshold: float = Field(
-        0.7, ge=0.05, le=0.95, description="An action above this flags the record in training."
+        0.7, ge=0.05, le=0.95, description="TH_score: in training, an action above this flags."
     )
     random_sampling: float = Field(
-        0.7, ge=0.1, le=1, description="Chance that the next record is random, not by distance."
+        0.7, ge=0.1, le=1, description="p: chance that the next record is random, not by distance."
     )
-    candidates: int = Field(10, ge=2, le=32, description="Records that distance sampling weighs.")
+    candidates: int = Field(10, ge=2, le=32, description="Records that g_d chooses among.")
     confidence_threshold: int = Field(
-        3, ge=1, le=20, description="Flags in a row that make an unlabeled record an anomaly."
+        3, ge=1, le=20, description="TH_conf: flags in a row that make a record an anomaly."
     )
-    label_reward: float = Field(1.0, gt=0, le=20, description="For judging a known record rightly.")
+    label_reward: float = Field(
+        1.0, gt=0, le=20, description="alpha_1: for a right verdict on a known record."
+    )
     search_reward: float = Field(
-        5.0, ge=0, le=20, description="For a find, times its Isolation Forest score."
+        5.0, ge=0, le=20, description="alpha_2: for a find, times its Isolation Forest score."
     )
-    usual_reward: float = Field(0.5, ge=0, le=20, description="For passing a random record.")
+    usual_reward: float = Field(
+        0.5, ge=0, le=20, description="alpha_3: for passing a random record."
+    )
     search: bool = Field(True, description="Look for more anomalies among the unlabeled records.")

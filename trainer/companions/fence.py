@@ -41,8 +41,8 @@ class Fence:
     @classmethod
     def fit(cls, extremes: Floats, sample: Floats) -> Fence:
         """`extremes` holds the least and the greatest features of the whole table."""
-        # Had the sample's most extreme row been fresh, it would have strayed by its lead over the
-        # next. That is common enough to matter only in a short, wide table.
+        # A fence built without a column's most extreme row would miss that row by its gap to the
+        # next one. Those gaps show how far fresh rows stray; they matter in short, wide tables.
         ordered = np.partition(sample, [0, 1, -2, -1], axis=0)
         strays = np.zeros(len(sample))
         np.maximum.at(strays, sample.argmin(axis=0), ordered[1] - ordered[0])

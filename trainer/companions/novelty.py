@@ -14,7 +14,7 @@ _PROTOTYPES = 512
 _PROTOTYPE_CELLS = 2**17
 # The share of the mean variance that is added to each axis, so a flat one does not blow up.
 _RIDGE = 0.01
-# Squared distances below this share of their usual size all count as "on top of it".
+# Squared distances below this share of their usual size all count as about equally near.
 _FLOOR = 0.003
 
 # Gemm leaves out each row's own squared length, which `mix` adds back.

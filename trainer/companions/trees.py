@@ -35,14 +35,14 @@ class BaggedTrees:
         # The trees are so small that checking their arguments would be most of the work.
         with sklearn.config_context(skip_parameter_validation=True):
             for anomalous, usual in bags:
-                rows = self._seen(features[np.concatenate([anomalous, usual])])
+                rows = self._chosen_columns(features[np.concatenate([anomalous, usual])])
                 target = np.repeat([1.0, 0.0], [len(anomalous), len(usual)])
                 tree = ExtraTreeRegressor(max_features=max_features, random_state=random_state)
                 self._trees.append(tree.fit(rows, target, check_input=False))
 
     def votes(self, features: Floats) -> Floats:
-        """[trees, rows]. Average the trees that never saw a row to score it out of fold."""
-        rows = self._seen(features)
+        """[trees, rows]: 1 where a tree votes "anomaly"."""
+        rows = self._chosen_columns(features)
         return np.stack([tree.tree_.predict(rows).ravel() for tree in self._trees])
 
     def trees(self, weight: float = 1.0) -> list[Tree]:
@@ -51,9 +51,9 @@ class BaggedTrees:
         trees = [Tree.from_sklearn(tree, share * tree.tree_.value.ravel()) for tree in self._trees]
         return [tree._replace(column=self._columns[tree.column.clip(0)]) for tree in trees]
 
-    def graph(self) -> onnx.ModelProto:
-        """[rows, columns] -> the mean vote, [rows, 1]."""
-        return forest_graph(self.trees())
+    def graph(self, weight: float = 1.0) -> onnx.ModelProto:
+        """[rows, columns] -> `weight` times the mean vote, [rows, 1]."""
+        return forest_graph(self.trees(weight))
 
-    def _seen(self, features: Floats) -> Floats:
+    def _chosen_columns(self, features: Floats) -> Floats:
         return np.ascontiguousarray(features.take(self._columns, axis=1), dtype=np.float32)

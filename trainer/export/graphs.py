@@ -1,7 +1,5 @@
 """Turns trained parts into one ONNX graph. Every part maps one float32 input to one output."""
 
-import logging
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +9,6 @@ import onnx.parser
 import torch
 from numpy.typing import ArrayLike
 from onnx import TensorProto, compose, helper, numpy_helper
-from torch import Tensor, nn
 
 from models.arrays import Floats
 from models.checkpoint.runtime import Runtime
@@ -22,30 +19,6 @@ OUTPUT = "output"
 _OPSET = 20
 _OPSETS = [helper.make_opsetid("", _OPSET), helper.make_opsetid("ai.onnx.ml", 5)]
 _IR_VERSION = 10
-
-
-def from_torch(
-    module: nn.Module, example: Tensor, dynamic_axes: Sequence[int] = (0,)
-) -> onnx.ModelProto:
-    """`example` needs a length of at least 2 on each dynamic axis, or that length is frozen."""
-    # The exporter talks about its own internals and about packages that we do not use.
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            module.eval(),
-            (example,),
-            input_names=[INPUT],
-            output_names=[OUTPUT],
-            dynamic_shapes=(dict.fromkeys(dynamic_axes, torch.export.Dim.DYNAMIC),),
-            opset_version=_OPSET,
-            verbose=False,
-        )
-    assert program is not None
-    graph = program.model_proto.graph
-    for node in graph.node:
-        # Stack traces, with the trainer's file paths in them.
-        del node.metadata_props[:]
-    return from_nodes(graph.node, graph.initializer)
 
 
 def from_nodes(
@@ -71,6 +44,16 @@ def from_text(nodes: str, **constants: ArrayLike) -> onnx.ModelProto:
 
 def linear(weight: Floats, bias: Floats) -> onnx.ModelProto:
     return from_text("output = Gemm(input, weight, bias)", weight=weight, bias=bias)
+
+
+def weighted_sum(weights: Floats) -> onnx.ModelProto:
+    """[rows, len(weights)] -> [rows, 1]"""
+    return linear(weights[:, None], np.zeros(1))
+
+
+def rows_between(start: int, stop: int = np.iinfo(np.int64).max) -> onnx.ModelProto:
+    """`input[start:stop]`"""
+    return from_text("output = Slice(input, start, stop)", start=[start], stop=[stop])
 
 
 def leading_columns(count: int) -> onnx.ModelProto:
@@ -109,11 +92,10 @@ def evaluate(part: onnx.ModelProto, rows: Floats) -> Floats:
 
 
 def warm_up() -> None:
-    """Pays for the imports behind torch's first optimizer and first export: several seconds."""
-    layer, example = nn.Linear(2, 2), torch.zeros(2, 2)
-    layer(example).sum().backward()
-    torch.optim.Adam(layer.parameters()).step()
-    from_torch(layer, example)
+    """Pays for the imports behind torch's first optimizer, so that the first job does not."""
+    weight = torch.zeros(1, requires_grad=True)
+    weight.sum().backward()
+    torch.optim.Adam([weight]).step()
 
 
 def _gathered(parts: Sequence[onnx.ModelProto], operator: str, **settings: Any) -> onnx.ModelProto:

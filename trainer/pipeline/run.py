@@ -95,4 +95,4 @@ def _fit_series(
     except series.TooFewPoints as error:
         raise BadInput(str(error)) from error
     timing = Timing(step, fit.state.context_points, fit.state.warmup_points, own)
-    return fit, series.incident_ids(runs), timing
+    return fit, series.event_ids(runs), timing

@@ -7,7 +7,7 @@ from torch import Tensor
 
 
 class Transitions(NamedTuple):
-    """Each field is [members, steps]. States are row numbers, so features are stored only once."""
+    """Each field is [agents, steps]. States are row numbers, so features are stored only once."""
 
     state: Tensor
     action: Tensor
@@ -16,10 +16,10 @@ class Transitions(NamedTuple):
 
 
 class Replay:
-    """Keeps each member's latest `capacity` transitions."""
+    """Keeps each agent's latest `capacity` transitions."""
 
-    def __init__(self, members: int, capacity: int, generator: torch.Generator) -> None:
-        self._shape = (members, capacity)
+    def __init__(self, agents: int, capacity: int, generator: torch.Generator) -> None:
+        self._shape = (agents, capacity)
         self._generator = generator
         self._fields: list[Tensor] = []
         self._added = 0
@@ -37,6 +37,6 @@ class Replay:
         self._added += steps
 
     def sample(self, batch_size: int) -> Transitions:
-        """A separate uniform draw for each member."""
+        """A separate uniform draw for each agent."""
         slots = torch.randint(len(self), (self._shape[0], batch_size), generator=self._generator)
         return Transitions(*(stored.gather(1, slots) for stored in self._fields))

@@ -12,44 +12,49 @@ from models.series.statistics import CLIP
 
 IS_STEP = np.array([[kind == "step"] for kind, _ in WATCHED])
 _WIDTH = np.array([[width] for _, width in WATCHED])
-# [below or above, statistic]. Long means and roughness stray further on fresh data than their
-# history suggests; a sensor that gets stuck does not.
+# Factors on the spreads, [below or above, statistic].
+# Long means and roughness stray further on fresh data than their history suggests.
+# The long mean of steps gets less room below, where a stuck sensor shows.
 _SLACK = np.array([[1, 1, 3.5, 1.3, 1.5, 1.25], [1, 1, 3.5, 1.3, 1.5, 1.8]])[..., None]
 
 # In spreads: about where alerts start, and how far out a point labeled normal may lie.
 _ALERT_SPREADS = 4.6
-_CONFIRMED_SPREADS = 3.5
-# A tail's slope gets half of the say with this many points, and widens a spread only so much.
+_LABELED_NORMAL_SPREADS = 3.5
+# With this many points, a spread is halfway between its plain estimate and the one that follows
+# the tail's slope. The latter is at most `_MOST_WIDENING` times the former.
 _SLOPE_POINTS = 2_000
 _MOST_WIDENING = 1.25
-# However short the history, this many points at either end have no say.
+# However short the history, this many points at either end are ignored.
 _IGNORED_POINTS = 3
 _SMALLEST_SPREAD = 0.005
 _UNWATCHED = 1e30
 
 
-class Trust(NamedTuple):
-    """How far to trust the points that an envelope is fitted to."""
+class Caution(NamedTuple):
+    """Allowances for points that may hold faults, or be too few."""
 
-    tail: float
-    """This share at either end has no say."""
-    doubt: int
-    """A mean's spread is doubled if it rests on this many points, a single point's on half."""
+    ignored_tail: float
+    """This share of the points at either end is ignored."""
+    few_points: int
+    """Spreads fitted to n points widen by `1 + few_points / n`; by half as much for the
+    statistics of a single point."""
 
 
 def fit_envelope(
-    watched: Floats, confirmed: Flags, trust: Trust, resolution: Floats, leeway: Floats
+    watched: Floats, labeled_normal: Flags, caution: Caution, resolution: Floats, leeway: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """[points, statistics, channels], NaN where unknown -> centre, spread below, spread above."""
-    centre, spreads = _spreads(watched, max(trust.tail, _IGNORED_POINTS / len(watched)))
+    centre, spreads = _spreads(watched, max(caution.ignored_tail, _IGNORED_POINTS / len(watched)))
     spreads = np.maximum(spreads, _floor(spreads, resolution, leeway))
     spreads *= _SLACK * np.where(IS_STEP, 1, leeway)
     known = np.maximum(np.isfinite(watched).sum(axis=0), 1)
-    spreads *= 1 + np.where(_WIDTH > 1, trust.doubt, trust.doubt / 2) / known
+    spreads *= 1 + np.where(_WIDTH > 1, caution.few_points, caution.few_points / 2) / known
 
-    offsets = watched[confirmed] - centre
+    offsets = watched[labeled_normal] - centre
     furthest = np.fmax.reduce([-offsets, offsets], axis=1, initial=0)
-    below, above = np.nan_to_num(np.maximum(spreads, furthest / _CONFIRMED_SPREADS), nan=_UNWATCHED)
+    below, above = np.nan_to_num(
+        np.maximum(spreads, furthest / _LABELED_NORMAL_SPREADS), nan=_UNWATCHED
+    )
     return np.nan_to_num(centre), below, above
 
 
@@ -78,7 +83,8 @@ def _spreads(watched: Floats, tail: float) -> tuple[Floats, Floats]:
 
 
 def _floor(spreads: Floats, resolution: Floats, leeway: Floats) -> Floats:
-    """No mean counts as steadier than that of independent points, or alerts on one odd point."""
+    """The least spreads: those of means of independent points, and wide enough that a single odd
+    point cannot push a mean into an alert."""
     level, step = spreads.max(axis=0)[_WIDTH.ravel() == 1]
     noise = np.where(IS_STEP, step, level) * np.where(_WIDTH > 1, 1.1, 1.0)
     independent = np.maximum(noise, np.maximum(resolution / 2, _SMALLEST_SPREAD / leeway))

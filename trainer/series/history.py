@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from models.arrays import Flags, Floats, Indices, Labels
-from models.series.statistics import pieces
+from models.series.statistics import CONTEXT, pieces
 
 # The earlier points that a score needs: enough to fill the shortest mean.
 WARMUP = 7
@@ -24,7 +24,7 @@ class TooFewPoints(ValueError):
 
 @dataclass(frozen=True)
 class Run:
-    """One stretch of one series, in time order, with no long gap."""
+    """Consecutive points of one series, with no long gap."""
 
     series: str
     values: Floats
@@ -41,9 +41,10 @@ class History:
         self.runs = runs
         lengths = [len(run.values) for run in runs]
         self._bounds = np.cumsum([0, *lengths])
-        self.run_of = np.repeat(np.arange(len(runs)), lengths)
-        self.position = np.arange(sum(lengths)) - self._bounds[self.run_of]
-        self.scored = self.position >= WARMUP
+        self.run_of = np.repeat(np.arange(len(runs), dtype=np.int32), lengths)
+        self.scored = np.ones(len(self), bool)
+        for start in self._bounds[:-1]:
+            self.scored[start : start + WARMUP] = False
 
     def __len__(self) -> int:
         return len(self.run_of)
@@ -63,19 +64,32 @@ class History:
         )
 
     @cached_property
-    def series(self) -> dict[str, Indices]:
-        """The points of each series."""
-        parts = defaultdict(list)
-        for run, start in zip(self.runs, self._bounds[:-1], strict=True):
-            parts[run.series].append(np.arange(start, start + len(run.values)))
-        return {name: np.concatenate(points) for name, points in parts.items()}
+    def moving_channels(self) -> list[int]:
+        filled = [run.values for run in self.runs if len(run.values)]
+        highest = np.fmax.reduce([np.fmax.reduce(values) for values in filled])
+        lowest = np.fmin.reduce([np.fmin.reduce(values) for values in filled])
+        return np.flatnonzero(highest > lowest).tolist()
 
-    def run_at(self, point: int) -> Run:
-        return self.runs[int(self.run_of[point])]
+    @cached_property
+    def series(self) -> dict[str, list[int]]:
+        """The runs of each series, by number."""
+        numbers = defaultdict(list)
+        for number, run in enumerate(self.runs):
+            numbers[run.series].append(number)
+        return dict(numbers)
+
+    def points_of(self, series: str, among: Flags) -> Indices:
+        bounds = (self._bounds[number : number + 2] for number in self.series[series])
+        return np.concatenate([start + np.flatnonzero(among[start:stop]) for start, stop in bounds])
+
+    def locate(self, point: int) -> tuple[Run, int]:
+        """The point's run, and its position there."""
+        number = int(self.run_of[point])
+        return self.runs[number], int(point - self._bounds[number])
 
     def values(self, points: Indices) -> Floats:
         """[points, channels], for points in rising order."""
-        parts = [run.values[positions] for run, _, positions in self._by_run(points)]
+        parts = [run.values.take(positions, axis=0) for run, _, positions in self._by_run(points)]
         return np.concatenate(parts, dtype=np.float64).clip(-_LARGEST, _LARGEST)
 
     def windows(self, points: Indices) -> Iterator[tuple[str, Indices, Floats, Indices]]:
@@ -87,14 +101,17 @@ class History:
             for piece, window in pieces(run.values[: positions[-1] + 1], positions[0]):
                 inside = positions[slice(*np.searchsorted(positions, [piece.start, piece.stop]))]
                 if len(inside):
-                    yield run.series, start + inside, window, inside - piece.start
+                    first, last = inside[0] - piece.start, inside[-1] - piece.start
+                    needed = window[first : CONTEXT + last + 1]
+                    yield run.series, start + inside, needed, inside - inside[0]
 
     def stretches(self, flags: Flags, bridge: int = 0) -> list[slice]:
         """The flagged stretches, joined over up to `bridge` other points but never across runs."""
         points = np.flatnonzero(flags)
         breaks = (np.diff(points) > bridge + 1) | (np.diff(self.run_of[points]) > 0)
-        groups = np.split(points, np.flatnonzero(breaks) + 1) if len(points) else []
-        return [slice(int(group[0]), int(group[-1]) + 1) for group in groups]
+        starts = np.append(points[:1], points[1:][breaks])
+        stops = np.append(points[:-1][breaks], points[-1:]) + 1
+        return list(map(slice, starts.tolist(), stops.tolist(), strict=True))
 
     def widened(self, stretch: slice, margin: int) -> slice:
         """With `margin` more points on either side, as far as its run goes."""
@@ -103,10 +120,14 @@ class History:
         return slice(max(start, stretch.start - margin), min(stop, stretch.stop + margin))
 
     def _by_run(self, points: Indices) -> Iterator[tuple[Run, int, Indices]]:
-        for group in np.split(points, np.flatnonzero(np.diff(self.run_of[points])) + 1):
-            if len(group):
-                run = self.run_of[group[0]]
-                yield self.runs[run], self._bounds[run], self.position[group]
+        """Each run that holds some of `points`, its first point, and their positions in it."""
+        done = 0
+        while done < len(points):
+            number = int(self.run_of[points[done]])
+            start, stop = self._bounds[number : number + 2]
+            until = int(points.searchsorted(stop))
+            yield self.runs[number], start, points[done:until] - start
+            done = until
 
 
 def if_enough(preferred: Flags, fallback: Flags) -> Flags:
@@ -119,3 +140,10 @@ def thinned(points: Indices, most: int) -> Indices:
         return points
     jitter = np.arange(most) * (5**0.5 - 1) / 2 % 1
     return points[np.unique(((np.arange(most) + jitter) * len(points) / most).astype(int))]
+
+
+def thinned_in_strips(points: Indices, most: int, length: int) -> Indices:
+    """Like `thinned`, but it keeps or drops `length` of the points at a time."""
+    starts = thinned(np.arange(0, len(points), length), most // length)
+    places = (starts[:, None] + np.arange(length)).ravel()
+    return points[places[places < len(points)]]

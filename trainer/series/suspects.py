@@ -5,14 +5,13 @@ from collections import Counter
 import numpy as np
 
 from models.arrays import NORMAL, Flags
-from trainer.series.baselines import BaselineFitter, Baselines
-from trainer.series.envelope import Trust
+from trainer.series.baselines import BaselineFitter, Baselines, gaussian_limit, measure_novelty
+from trainer.series.envelope import Caution
+from trainer.series.events import Events
 from trainer.series.history import History, if_enough
-from trainer.series.incidents import Incidents
-from trainer.series.novelty import gaussian_limit, measure_novelty
 
 # The points that these baselines are fitted to may hold faults, so they use little of the tails.
-_WARY = Trust(tail=0.05, doubt=300)
+_MAY_HOLD_FAULTS = Caution(ignored_tail=0.05, few_points=300)
 _EARLY_POINTS = 200
 
 # A stretch is odd above this share of the alert limit, and suspect if it is strong or lasts.
@@ -24,31 +23,30 @@ _BRIDGE = 16
 _HABIT_TIMES = 12
 _HABIT_SHARE = 0.6
 
-# A new level starts this near a labeled incident, lasts this long, and outlasts it this often.
+# A new level starts within this many points of an event, has at least this many points, and is
+# this many times as long as the event.
 _BORDER = 64
 _NEW_LEVEL_POINTS = 400
 _NEW_LEVEL_RATIO = 4
 
 
-def find_usual(history: History, incidents: Incidents, fitter: BaselineFitter) -> Flags:
-    """The points that are neither part of an incident nor suspected of being one."""
-    confirmed = history.labels == NORMAL
-    candidates = if_enough(incidents.outside & (confirmed | ~history.alerted), incidents.outside)
+def find_usual(history: History, events: Events, fitter: BaselineFitter) -> Flags:
+    """The points that are neither part of an event nor suspected of being one."""
+    labeled_normal = history.labels == NORMAL
+    candidates = if_enough(events.outside & (labeled_normal | ~history.alerted), events.outside)
 
     # The first baseline is the early history alone, which a lasting fault cannot outvote.
-    usual = candidates & confirmed
-    for points in history.series.values():
-        eligible = points[candidates[points]]
+    usual = candidates & labeled_normal
+    for series in history.series:
+        eligible = history.points_of(series, candidates)
         usual[eligible[: max(_EARLY_POINTS, len(eligible) // 3)]] = True
     for _ in range(2):
-        suspects = _suspects(history, incidents, fitter.fit(usual, _WARY), candidates)
-        usual = if_enough(candidates & (confirmed | ~suspects), candidates)
+        suspects = _suspects(history, events, fitter.fit(usual, _MAY_HOLD_FAULTS), candidates)
+        usual = if_enough(candidates & (labeled_normal | ~suspects), candidates)
     return usual
 
 
-def _suspects(
-    history: History, incidents: Incidents, baselines: Baselines, candidates: Flags
-) -> Flags:
+def _suspects(history: History, events: Events, baselines: Baselines, candidates: Flags) -> Flags:
     size, channel = measure_novelty(history, baselines)
     size /= gaussian_limit(history.channels)
     odd = (size > _ODD) & candidates
@@ -58,7 +56,7 @@ def _suspects(
         if size[stretch].max() > _STRONG or odd[stretch].sum() >= _LASTING_POINTS
     ]
     sources = [
-        (history.run_at(stretch.start).series, channel[stretch][size[stretch].argmax()])
+        (history.locate(stretch.start)[0].series, channel[stretch][size[stretch].argmax()])
         for stretch in stretches
     ]
     times = Counter(sources)
@@ -66,20 +64,21 @@ def _suspects(
     suspects = np.zeros(len(history), bool)
     for stretch, source in zip(stretches, sources, strict=True):
         habit = times[source] >= _HABIT_TIMES
-        suspects[stretch] = not habit and not _is_new_level(history, incidents, stretch)
-    for points in history.series.values():
-        if suspects[points].sum() > _HABIT_SHARE * candidates[points].sum():
+        suspects[stretch] = not habit and not _is_new_level(history, events, stretch)
+    for series in {series for series, _ in sources}:
+        points = history.points_of(series, suspects)
+        if len(points) > _HABIT_SHARE * len(history.points_of(series, candidates)):
             suspects[points] = False
     return suspects
 
 
-def _is_new_level(history: History, incidents: Incidents, stretch: slice) -> bool:
-    """Whether the stretch borders a labeled incident and is far too long to be the rest of it.
+def _is_new_level(history: History, events: Events, stretch: slice) -> bool:
+    """Whether the stretch borders a labeled event and is far too long to be the rest of it.
 
     Whoever labeled the change saw the level beside it, and left that unlabeled.
     """
     length = stretch.stop - stretch.start
-    beside = incidents.ids[history.widened(stretch, _BORDER)].max()
+    beside = events.ids[history.widened(stretch, _BORDER)].max()
     if beside < 0 or length <= _NEW_LEVEL_POINTS:
         return False
-    return length > _NEW_LEVEL_RATIO * np.count_nonzero(incidents.ids == beside)
+    return length > _NEW_LEVEL_RATIO * int(events.sizes[beside])

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import onnx
 
-from models.arrays import ANOMALY, NORMAL, Flags, Indices, Labels
+from models.arrays import ANOMALY, NORMAL, Flags, Floats, Indices, Labels
 from trainer.companions.trees import Bag, BaggedTrees
 from trainer.export import graphs
 from trainer.export.forest import Tree, forest_graph
@@ -27,22 +28,15 @@ class Recipe:
     """How to fill a tree's bag."""
 
     hidden_per_draw: float
-    """The draw from the pool is sized to hold this many hidden anomalies: clean pools give more."""
+    """Unlabeled rows are drawn until about this many hidden anomalies are among them."""
     draw_per_anomaly: int
+    """At least this many are drawn for each anomaly in the bag."""
     promoted: float = 0.0
     """Suspects taken as anomalies, as a multiple of the estimate of hidden ones."""
     set_aside: float = 0.0
     """Suspects kept out of the draw, likewise."""
     features_only: bool = False
-
-
-SCOUTING = [Recipe(1.3, 2), Recipe(2.6, 3)]
-# Half of the trees build on the suspects. The others hold the line when the suspects are wrong.
-FINAL = [
-    *[Recipe(1.3, 2, promoted=0.5, set_aside=1.5)] * 2,
-    Recipe(4, 4, set_aside=0.5),
-    Recipe(2, 3, features_only=True),
-]
+    """Whether the tree reads only the user's columns, and not the rest of the view."""
 
 
 class Forests:
@@ -65,12 +59,19 @@ class Forests:
             return BaggedTrees(view.rows, bags, rng, 0.3, view.tree_columns)
 
         self._forests = [grow(seen, recipe) for seen in teams.seen for recipe in recipes]
-        team = np.arange(len(teams.seen)).repeat(count * len(recipes))
-        by_team = forest_graph(self.trees(weight=len(teams.seen)), outputs=team)
-        self.votes = graphs.evaluate(by_team, view.rows).T
-        """[teams, rows]"""
+        self._teams = len(teams.seen)
 
-    def trees(self, weight: float) -> list[Tree]:
+    def votes(self, rows: Floats) -> Floats:
+        """[teams, rows]: the share of each team's trees that vote "anomaly"."""
+        trees = self._trees(weight=self._teams)
+        team = np.arange(self._teams).repeat(len(trees) // self._teams)
+        return graphs.evaluate(forest_graph(trees, outputs=team), rows).T
+
+    def graph(self, weight: float) -> onnx.ModelProto:
+        """The view -> `weight` times the mean vote of all teams."""
+        return forest_graph(self._trees(weight))
+
+    def _trees(self, weight: float) -> list[Tree]:
         """Trees whose sum is `weight` times the mean vote."""
         share = weight / len(self._forests)
         return [tree for forest in self._forests for tree in forest.trees(share)]
@@ -96,5 +97,5 @@ def _bags(
     for _ in range(count):
         anomalous = np.append(draw(anomalies, _MOST_ANOMALIES), draw(promoted, _PROMOTED_PER_TREE))
         size = min(max(least, recipe.draw_per_anomaly * len(anomalous)), (len(pool) + 1) // 2)
-        # Confirmed normals are mostly past false alarms, which a small draw would miss.
+        # Labeled normals are mostly past false alarms, which a small draw would miss.
         yield anomalous, np.union1d(draw(pool, size), draw(normals, _NORMALS_PER_TREE))

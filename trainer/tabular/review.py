@@ -10,12 +10,14 @@ from models.arrays import Flags, Floats, Indices
 
 LENGTH = 500
 _PAGE = 20
-_TWINS_PER_PAGE = 2
+_DUPLICATES_PER_PAGE = 2
 _FOUND_BONUS = 0.25
 
 
 @dataclass(frozen=True)
-class Appetite:
+class Variety:
+    """How varied a page is."""
+
     novel_every: int
     """One row in this many is chosen for its novelty, not its score."""
     near: float
@@ -23,12 +25,12 @@ class Appetite:
 
 
 # Until an anomaly is known, finding the first one matters most, so the page is spread wide.
-EXPLORING = Appetite(novel_every=2, near=0.3)
-FOLLOWING = Appetite(novel_every=10, near=0.03)
+BEFORE_FIRST_ANOMALY = Variety(novel_every=2, near=0.3)
+AFTER_FIRST_ANOMALY = Variety(novel_every=10, near=0.03)
 
 
 def review_order(
-    scores: Floats, novelty: Floats, found: Flags, features: Floats, appetite: Appetite
+    scores: Floats, novelty: Floats, found: Flags, features: Floats, variety: Variety
 ) -> Indices:
     """Positions in these arrays, best first. The columns of `novelty` take turns."""
     if not len(scores):
@@ -36,17 +38,17 @@ def review_order(
     by_score = np.argsort(-(scores + _FOUND_BONUS * scores.std() * found))
     by_novelty = cycle(np.argsort(-novelty.T))
     squared = euclidean_distances(features, squared=True)
-    twins = squared <= appetite.near**2 * squared.mean()
+    duplicates = squared <= variety.near**2 * squared.mean()
 
     order: list[int] = []
     waiting = np.ones(len(scores), bool)
     for place in range(min(LENGTH, len(scores))):
         if place % _PAGE == 0:
             shown = np.zeros(len(scores), int)
-        queue = next(by_novelty) if (place + 1) % appetite.novel_every == 0 else by_score
-        fresh = (waiting & (shown < _TWINS_PER_PAGE))[queue]
+        queue = next(by_novelty) if (place + 1) % variety.novel_every == 0 else by_score
+        fresh = (waiting & (shown < _DUPLICATES_PER_PAGE))[queue]
         row = int(queue[(fresh if fresh.any() else waiting[queue]).argmax()])
         order.append(row)
         waiting[row] = False
-        shown += twins[row]
+        shown += duplicates[row]
     return np.array(order)

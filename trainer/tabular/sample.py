@@ -23,15 +23,18 @@ def choose_rows(labels: Labels, columns: int, rng: np.random.Generator) -> Indic
 
 @dataclass(frozen=True)
 class Teams:
-    """A team is one agent and its trees. The served score is the mean over all teams, and the
-    teams that never saw a row score it as if it were fresh, at no extra cost."""
+    """A team is one copy of every member, trained on part of the rows.
+
+    The served score is the mean over all teams. The teams that never saw a row give its held-out
+    score, at no extra cost.
+    """
 
     seen: Flags
     """[teams, rows]"""
 
     @classmethod
     def deal(cls, labels: Labels, count: int) -> Teams:
-        """A scarce row is kept from one team, and a plentiful one from half of them."""
+        """A row is kept from half of the teams; from just one if it is an anomaly or scarce."""
         team = np.arange(count)[:, None]
         seen = np.ones((count, len(labels)), bool)
         for label in (ANOMALY, NORMAL, UNLABELED):
@@ -43,5 +46,5 @@ class Teams:
 
     def held_out(self, scores: Floats) -> Floats:
         """[teams, rows] -> [rows]. A row that every team saw gets the mean of all."""
-        judges = ~self.seen | self.seen.all(axis=0)
-        return np.mean(scores, axis=0, where=judges, dtype=np.float64)
+        unaware = ~self.seen | self.seen.all(axis=0)
+        return np.mean(scores, axis=0, where=unaware, dtype=np.float64)

@@ -14,8 +14,9 @@ _USUAL_BELOW = 0.85
 def hidden_share(scores: Floats, labels: Labels) -> float:
     """The share of the unlabeled rows that are anomalies like the labeled ones.
 
-    A score that a share r of the labeled anomalies reach is reached by r of the hidden ones too.
-    So the pool's share above it, over r, bounds their number, and the least bound is the estimate.
+    If a share r of the labeled anomalies reach some score, so does a share r of the hidden ones.
+    The share of unlabeled rows that reach it, divided by r, is therefore an upper bound. Each
+    labeled anomaly's score gives one such bound, and the lowest is the estimate.
     """
     known, pool = np.sort(scores[labels == ANOMALY])[::-1], np.sort(scores[labels == UNLABELED])
     if not len(known) or not len(pool):
@@ -32,7 +33,7 @@ class Suspects:
     ranked: Indices
     """The unlabeled rows, most suspect first."""
     share: float
-    """How many of them to take seriously."""
+    """The estimated share of them that are anomalies."""
 
     @classmethod
     def by(cls, scores: Floats, labels: Labels) -> Suspects:
@@ -42,8 +43,8 @@ class Suspects:
             return cls(pool, 0.0)
         # Scores that miss many labeled anomalies make the estimate too high, and are poor guides.
         caught = scores[labels == ANOMALY] > np.quantile(scores[pool], _USUAL_BELOW)
-        trust = (caught.sum() + 1) / (len(caught) + 1)
-        return cls(pool[np.argsort(-scores[pool])], trust * hidden_share(scores, labels))
+        reliability = (caught.sum() + 1) / (len(caught) + 1)
+        return cls(pool[np.argsort(-scores[pool])], reliability * hidden_share(scores, labels))
 
     def top(self, times: float, at_least: float = 0.0) -> Indices:
         """The most suspect rows, `times` as many as the estimate."""

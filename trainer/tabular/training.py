@@ -11,19 +11,18 @@ from models.tabular.options import DadsOptions
 from models.tabular.scorer import TabularScorer, TabularState
 from trainer.companions.fence import Fence
 from trainer.companions.novelty import MAHALANOBIS, NEAREST, NEAREST_WHITENED
-from trainer.fit import Fit, Progress
-from trainer.tabular import blend, review
-from trainer.tabular.members import Members, train_members
+from trainer.fit import Fit, Progress, ignore_progress, part_of
+from trainer.members import Member, Weights, default_weights, fit_members, learning_curves
+from trainer.tabular import review
+from trainer.tabular.blend import Blend
+from trainer.tabular.members import MEMBERS, Policy
 from trainer.tabular.sample import choose_rows
-from trainer.tabular.verdicts import counted_share, usual_and_threshold
+from trainer.tabular.threshold import counted_share, usual_and_threshold
+from trainer.tabular.training_set import TrainingSet
 
 _DEFAULTS = DadsOptions()
 _SCORED_AT_ONCE = 50_000
 _REVIEW_CANDIDATES = 2 * review.LENGTH
-
-
-def _ignore(share: float) -> None:
-    """Progress that nobody watches."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,8 @@ class Trained:
     """The rows that the members were trained on."""
     state: TabularState
     fence: Fence
-    members: Members
+    data: TrainingSet
+    members: list[Member[TrainingSet]]
 
 
 def fit(
@@ -46,16 +46,14 @@ def fit(
     seed: int = 0,
     policy_only: bool = False,
     options: DadsOptions = _DEFAULTS,
-    progress: Progress = _ignore,
+    progress: Progress = ignore_progress,
 ) -> Fit[TabularState]:
     """`values` is [rows, features] in the user's units, with NaN for gaps."""
-    weights = blend.LABELED if (labels == ANOMALY).any() else blend.UNSUPERVISED
-    if policy_only:
-        weights = blend.POLICY_ONLY
     # The matrices are so small that more threads only wait for each other.
     with threadpool_limits(1):
-        trained = train(values, labels, options, seed, lambda done: progress(0.8 * done))
-        return finish(trained, weights, lambda done: progress(0.8 + 0.2 * done))
+        trained = train(values, labels, options, seed, part_of(progress, 0, 0.8))
+        weights = {Policy.name: 1.0} if policy_only else default_weights(trained.members)
+        return finish(trained, weights, part_of(progress, 0.8, 1))
 
 
 def train(
@@ -63,22 +61,23 @@ def train(
     labels: Labels,
     options: DadsOptions,
     seed: int,
-    progress: Progress = _ignore,
+    progress: Progress = ignore_progress,
 ) -> Trained:
     rng = np.random.default_rng(seed)
     scaling = Scaling.fit(values)
     rows = choose_rows(labels, values.shape[1], rng)
     features = scaling.apply(values[rows])
     fence = Fence.fit(scaling.apply(_extremes(values, scaling)), features)
-    members = train_members(features, labels[rows], options, rng, progress)
-    return Trained(values, labels, rows, TabularState(scaling), fence, members)
+    data = TrainingSet.prepare(features, labels[rows], options, rng, part_of(progress, 0, 0.2))
+    members = fit_members(MEMBERS, data, part_of(progress, 0.2, 1))
+    return Trained(values, labels, rows, TabularState(scaling), fence, data, members)
 
 
 def finish(
-    trained: Trained, weights: blend.Weights, progress: Progress = _ignore
+    trained: Trained, weights: Weights, progress: Progress = ignore_progress
 ) -> Fit[TabularState]:
     values, labels, rows = trained.values, trained.labels, trained.rows
-    blended = blend.Blend(trained.members, labels[rows], weights)
+    blended = Blend(trained.data, trained.members, weights, labels[rows])
     held_out = blended.held_out.copy()
     if np.count_nonzero(labels == ANOMALY) == 1:
         held_out[labels[rows] == ANOMALY] = np.nan
@@ -94,7 +93,8 @@ def finish(
     # Rows that training never looked at are fresh as they are.
     scores[rows] = held_out
     progress(1.0)
-    return Fit(graph, trained.state, scores, usual, threshold, to_review)
+    curves = learning_curves(trained.members)
+    return Fit(graph, trained.state, scores, usual, threshold, to_review, curves)
 
 
 def _extremes(values: Floats, scaling: Scaling) -> Floats:
@@ -104,16 +104,22 @@ def _extremes(values: Floats, scaling: Scaling) -> Floats:
 
 
 def _review(trained: Trained, scores: Floats) -> Indices:
-    view, pool = trained.members.view, np.flatnonzero(trained.labels == UNLABELED)
+    view, pool = trained.data.view, np.flatnonzero(trained.labels == UNLABELED)
     columns = view.novelty_columns[[NEAREST_WHITENED, NEAREST, MAHALANOBIS]]
     # Only the rows that training looked at have these; the others compete by score.
     found, novelty = np.zeros(len(scores), bool), np.full((len(scores), len(columns)), -np.inf)
-    found[trained.rows] = trained.members.found
+    for member in trained.members:
+        if isinstance(member, Policy):
+            found[trained.rows] |= member.found
     novelty[trained.rows] = view.rows[:, columns]
     rows = np.union1d(
         pool[np.argsort(-scores[pool])[:_REVIEW_CANDIDATES]],
         pool[np.argsort(-novelty[pool].max(axis=1))[: review.LENGTH]],
     )
     features = trained.state.scaling.apply(trained.values[rows])
-    appetite = review.FOLLOWING if (trained.labels == ANOMALY).any() else review.EXPLORING
-    return rows[review.review_order(scores[rows], novelty[rows], found[rows], features, appetite)]
+    variety = (
+        review.AFTER_FIRST_ANOMALY
+        if trained.data.has_labeled_anomaly
+        else review.BEFORE_FIRST_ANOMALY
+    )
+    return rows[review.review_order(scores[rows], novelty[rows], found[rows], features, variety)]

@@ -1,4 +1,4 @@
-"""What the agents and trees see of a record: its features, its novelty, and a whitened copy."""
+"""What the members see of a record: its features, its novelty, and a whitened copy."""
 
 from dataclasses import dataclass
 

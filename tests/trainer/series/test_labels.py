@@ -1,17 +1,17 @@
-"""How labeled points become incidents."""
+"""How labeled points become events."""
 
 import numpy as np
 
 from tests.trainer.series.sensors import run_of, sines
-from trainer.series import incident_ids
+from trainer.series import event_ids
+from trainer.series.events import find_events
 from trainer.series.history import History
-from trainer.series.incidents import find_incidents
 
 SCATTERED = [1000, 1013, 1040, 1052, 1090, 1101]
 
 
 def learned_from(run, **settings):
-    return np.flatnonzero(find_incidents(History([run]), **settings).anomalous).tolist()
+    return np.flatnonzero(find_events(History([run]), **settings).anomalous).tolist()
 
 
 def test_scattered_labels_stand_for_the_stretch_between_them():
@@ -36,8 +36,8 @@ def test_labels_all_over_the_history_are_exact():
     assert learned_from(run_of(sines(3000), everywhere)) == everywhere
 
 
-def test_no_incident_crosses_from_one_run_to_the_next():
+def test_no_event_crosses_from_one_run_to_the_next():
     runs = [run_of(sines(100), [slice(10, 20), slice(90, 100)]), run_of(sines(50), [slice(0, 10)])]
     expected = np.full(150, -1)
     expected[10:20], expected[90:100], expected[100:110] = 0, 1, 2
-    assert incident_ids(runs).tolist() == expected.tolist()
+    assert event_ids(runs).tolist() == expected.tolist()

@@ -19,7 +19,20 @@ def test_a_seed_repeats_a_run(dipping):
     assert first.graph != other.graph
 
 
-def test_the_policy_alone_finds_the_rest_of_a_lone_incident(dipping):
+def test_every_agent_and_the_encoder_have_learning_curves(dipping):
+    *agents, encoder = train(dipping).fit.curves
+    assert [curve.agent for curve in agents[:2]] == ["DQN", "DQN without fold 1"]
+    assert len(agents) == 4
+    for curve in agents:
+        assert curve.steps == list(range(5, 151, 5))
+        assert curve.returns[-1] > curve.returns[0]
+        assert curve.losses["td"][-1] < curve.losses["td"][0]
+    assert (encoder.steps, encoder.returns) == ([1, 2, 3, 4, 5], [])
+    assert min(encoder.losses["contrastive"]) > 0
+    assert train(run_of(dipping.values)).fit.curves == []
+
+
+def test_the_policy_alone_finds_the_rest_of_a_lone_event(dipping):
     steps = []
     trained = train(dipping, policy_only=True, progress=steps.append)
     flags = trained.flags(dipping.values)

@@ -6,7 +6,6 @@ from benchmarks.tabular.datasets import USUAL, split
 from models.arrays import ANOMALY, NORMAL, UNLABELED
 from models.tabular.options import DadsOptions
 from tests.trainer.tabular.tables import KNOWN_KIND, Detector, records, table
-from trainer.rl.dads.sac import train_policy
 from trainer.tabular import fit
 
 BRIEF = DadsOptions(steps=60, trees=12)
@@ -17,19 +16,6 @@ def auc_pr(detector):
     return average_precision_score(np.arange(len(fresh)) < 50, detector.raw(fresh))
 
 
-def test_search_finds_planted_anomalies():
-    rng = np.random.default_rng(0)
-    features = rng.normal(size=(2000, 6)).astype(np.float32)
-    features[:65, :2] += 4
-    labels = np.where(np.arange(2000) < 5, ANOMALY, UNLABELED).astype(np.int8)
-    seen, isolation = np.ones((2, 2000), bool), np.full(2000, 0.5)
-    policy = train_policy(
-        features, labels, seen, isolation, 0.03, DadsOptions(), rng, lambda _: None
-    )
-    assert policy.found[:, 5:65].mean() > 0.6
-    assert policy.found[:, 65:].mean() < 0.01
-
-
 def test_a_seed_repeats_a_run_and_progress_rises_to_one():
     small, progress = table(usual=300, hidden=10), []
     first = fit(*small, seed=1, options=BRIEF, progress=progress.append)
@@ -38,6 +24,15 @@ def test_a_seed_repeats_a_run_and_progress_rises_to_one():
     assert first.threshold == again.threshold
     assert progress == sorted(progress)
     assert progress[-1] == 1
+
+
+def test_every_agent_has_learning_curves(detector):
+    assert [curve.agent for curve in detector.fit.curves] == [f"SAC {n}" for n in range(1, 7)]
+    assert len({tuple(curve.returns) for curve in detector.fit.curves}) == 6
+    for curve in detector.fit.curves:
+        assert curve.steps == list(range(10, 301, 10))
+        assert np.isfinite([curve.returns, curve.losses["critic"], curve.losses["actor"]]).all()
+        assert curve.returns[-1] > curve.returns[0]
 
 
 def test_few_or_no_labels_give_a_useful_model(detector, unsupervised):

@@ -1,99 +1,111 @@
-"""The anomaly search environment: the paper's equations 3, 4 and 5, for many walkers at once."""
+"""The anomaly search environment: the paper's equations 3, 4 and 5, for many walkers at once.
+
+A state s is a row of the data set D. Its confidence conf(s) puts it in one of three sets:
+
+    A  anomalies, labeled or found   conf >= TH_conf
+    T  temporary, under suspicion    0 < conf < TH_conf
+    U  unlabeled                     conf = 0
+
+All that matters of an action a is whether a > TH_score, which is called `flagged` here.
+docs/tabular.md lists the departures from the paper.
+"""
 
 import numpy as np
 
 from models.arrays import ANOMALY, NORMAL, UNLABELED, Flags, Floats, Indices, Labels
 from models.tabular.options import DadsOptions
+from trainer.rl.environment import Deck
 
-# Labeled rows are repeated until they fill this much of the data set that walkers draw from.
+# Labeled rows get these shares of the draws from D. There may be only two among thousands.
 _ANOMALY_SHARE = 0.2
 _NORMAL_SHARE = 0.1
-_DECK_SIZE = 2**16
+# Search waits for this share of the steps, until the agents can tell labeled anomalies apart.
+_SEARCH_FROM = 0.2
 
 
 class SearchEnvironment:
-    """Each agent has its own rows, confidences and walkers. States are [agents, walkers] rows."""
+    """Each agent has its own D, conf and walkers. Arrays are [agents, walkers] unless noted."""
 
     def __init__(
         self,
         features: Floats,
         labels: Labels,
         seen: Flags,
-        isolation: Floats,
+        unsup: Floats,
+        search_share: float,
         options: DadsOptions,
         rng: np.random.Generator,
     ) -> None:
-        """`seen` is [agents, rows]: the rows that make up each agent's data set D."""
-        self._features, self._labels, self._isolation = features, labels, isolation
-        self._options, self._rng = options, rng
-        self._agent = np.arange(len(seen))[:, None]
-        self._decks = np.stack([_deck(labels, np.flatnonzero(own), rng) for own in seen])
-        self.state = self._draw(options.walkers)
-        self.drawn_at_random = np.ones(self.state.shape, bool)
-        self.confidence = np.where(seen & (labels == ANOMALY), options.confidence_threshold, 0)
-        self._pool_sizes = (seen & (labels == UNLABELED)).sum(axis=1)
-        self._room = np.zeros((len(seen), 1), int)
+        """`seen` is [agents, rows]: each agent's D. `unsup` is UNSUP(s) for each row.
 
-    def open_search(self, share: float) -> None:
-        """From now on each agent may move this share of its unlabeled rows into A."""
-        self._room[:, 0] = share * self._pool_sizes
+        Each agent may move `search_share` of its unlabeled rows into A.
+        """
+        self._features, self._labels, self._unsup, self._rng = features, labels, unsup, rng
+        self._th_conf = options.confidence_threshold
+        self._p = options.random_sampling
+        self._alphas = options.label_reward, options.search_reward, options.usual_reward
+        self._subset_size = options.candidates
+
+        anomalies, normals = labels == ANOMALY, labels == NORMAL
+        reserved = [(anomalies, _ANOMALY_SHARE), (normals, _NORMAL_SHARE)]
+        self._d = Deck(seen, ~anomalies, rng, reserved)
+        self.conf = np.where(seen & anomalies, self._th_conf, 0)
+        """[agents, rows]"""
+        self.state = self._d.draw(options.walkers)
+        self.from_g_r = np.ones(self.state.shape, bool)
+
+        pool_sizes = (seen & (labels == UNLABELED)).sum(axis=1, keepdims=True)
+        self._room_in_a = (search_share * pool_sizes).astype(int)
+        self.steps_until_search = int(_SEARCH_FROM * options.steps)
 
     @property
     def found(self) -> Flags:
         """[agents, rows]: the part of A that search has added."""
-        return (self.confidence >= self._options.confidence_threshold) & (self._labels == UNLABELED)
+        return (self.conf >= self._th_conf) & (self._labels == UNLABELED)
 
     def step(self, flagged: Flags) -> Floats:
-        """Takes `a > TH_score` for each walker's state, moves on, and returns the rewards."""
-        options, here = self._options, (self._agent, self.state)
-        confidence = self.confidence[here]
-        anomaly = confidence >= options.confidence_threshold
-        normal = self._labels[self.state] == NORMAL
-        undecided = ~anomaly & ~normal
+        here = np.arange(len(self.state))[:, None], self.state
+        conf = self.conf[here]
+        in_a = conf >= self._th_conf
+        labeled_normal = self._labels[self.state] == NORMAL
+        in_t_or_u = ~in_a & ~labeled_normal
 
-        # Equation 4. While A is full, a row waits in T, one flag short.
-        ready = undecided & flagged & (confidence == options.confidence_threshold - 1)
-        admitted = ready & (ready.cumsum(axis=1) <= self._room)
-        self._room -= admitted.sum(axis=1, keepdims=True)
-        raised = confidence + (admitted | ~ready)
-        self.confidence[here] = np.where(undecided, raised * flagged, confidence)
+        # Equation 4. While A has no room, a row waits in T, one flag short.
+        due = in_t_or_u & flagged & (conf == self._th_conf - 1)
+        enters_a = self._admit(due)
+        raised = np.where(due & ~enters_a, conf, conf + 1)
+        self.conf[here] = np.where(in_t_or_u, np.where(flagged, raised, 0), conf)
 
-        # Equation 5, and its first case mirrored for confirmed normals.
-        sign = np.where(flagged, 1, -1)
+        # Equation 5, and its first case mirrored for rows labeled normal.
+        alpha_1, alpha_2, alpha_3 = self._alphas
+        sgn = np.where(flagged, 1, -1)
         reward = (
-            options.label_reward * sign * anomaly
-            - options.label_reward * sign * normal
-            + options.search_reward * self._isolation[self.state] * admitted
-            + options.usual_reward * (undecided & self.drawn_at_random & ~flagged)
+            alpha_1 * sgn * in_a
+            - alpha_1 * sgn * labeled_normal
+            + alpha_2 * self._unsup[self.state] * enters_a
+            + alpha_3 * (in_t_or_u & self.from_g_r & ~flagged)
         )
-        self._move(flagged)
+
+        # Section 3.3: g_r with probability p, else g_d. g_r takes the first row of the subset D'.
+        self.from_g_r = self._rng.random(self.state.shape) < self._p
+        subset = self._d.draw(self.state.shape[1], self._subset_size)
+        next_state, by_g_d = subset[..., 0].copy(), ~self.from_g_r
+        next_state[by_g_d] = self._g_d(self.state[by_g_d], flagged[by_g_d], subset[by_g_d])
+        self.state = next_state
         return reward.astype(np.float32)
 
-    def _move(self, flagged: Flags) -> None:
-        """Equation 3: after a flag to the nearest candidate, after a pass to the farthest."""
-        options = self._options
-        self.drawn_at_random = self._rng.random(self.state.shape) < options.random_sampling
-        by_distance = ~self.drawn_at_random
-        drawn = self._draw(options.walkers * options.candidates).reshape(*self.state.shape, -1)
-        candidates = drawn[by_distance]
-        offsets = self._features[candidates] - self._features[self.state[by_distance], None]
+    def _g_d(self, state: Indices, flagged: Flags, subset: Indices) -> Indices:
+        """Equation 3: after a flag the nearest row of D', after a pass the farthest."""
+        offsets = self._features[subset] - self._features[state, None]
         distance = np.einsum("wcf,wcf->wc", offsets, offsets)
-        choice = np.where(flagged[by_distance], distance.argmin(axis=1), distance.argmax(axis=1))
-        self.state = drawn[..., 0].copy()
-        self.state[by_distance] = candidates[np.arange(len(choice)), choice]
+        choice = np.where(flagged, distance.argmin(axis=1), distance.argmax(axis=1))
+        return subset[np.arange(len(choice)), choice]
 
-    def _draw(self, count: int) -> Indices:
-        cards = self._rng.integers(_DECK_SIZE, size=(len(self._decks), count))
-        return self._decks[self._agent, cards]
-
-
-def _deck(labels: Labels, rows: Indices, rng: np.random.Generator) -> Indices:
-    """The data set D as row numbers, with the labeled rows repeated."""
-    rows = rng.permutation(rows)
-    parts = [
-        np.resize(labeled, int(share * _DECK_SIZE))
-        for label, share in [(ANOMALY, _ANOMALY_SHARE), (NORMAL, _NORMAL_SHARE)]
-        if len(labeled := rows[labels[rows] == label])
-    ]
-    rest = np.resize(rows[labels[rows] != ANOMALY], _DECK_SIZE - sum(map(len, parts)))
-    return np.concatenate([*parts, rest])
+    def _admit(self, due: Flags) -> Flags:
+        """Of the walkers whose row is due to enter A, those that there is room for."""
+        if self.steps_until_search:
+            self.steps_until_search -= 1
+            return np.zeros_like(due)
+        admitted = due & (due.cumsum(axis=1) <= self._room_in_a)
+        self._room_in_a -= admitted.sum(axis=1, keepdims=True)
+        return admitted

@@ -3,90 +3,76 @@
 import copy
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from models.series.options import SeriesOptions
 from trainer.fit import Progress
+from trainer.rl.curves import TrainingLog
+from trainer.rl.environment import Environment
 from trainer.rl.networks import EnsembleMLP
 from trainer.rl.replay import Replay, Transitions
-from trainer.rl.series.environment import Environment
 
 _REPLAY_CAPACITY = 20_000
-_FINAL_EXPLORATION = 0.1
-# Features are cut off this many deviations from their mean: a network extrapolates badly.
-_FEATURE_LIMIT = 6.0
+_FINAL_EPSILON = 0.1
 
 
-class Standardize(nn.Module):
-    """Gives each visible feature mean 0 and deviation 1, and sets the others to 0."""
-
-    def __init__(self, features: Tensor, visible: Tensor) -> None:
-        super().__init__()
-        self.mean = nn.Buffer(features.mean(dim=0))
-        self.scale = nn.Buffer(visible / features.std(dim=0).clamp(min=1e-3))
-
-    def forward(self, features: Tensor) -> Tensor:
-        return ((features - self.mean) * self.scale).clamp(-_FEATURE_LIMIT, _FEATURE_LIMIT)
-
-
-class DeepQ:
-    """Each Q-network gives the values of "normal" and "anomaly", in that order."""
+class DQN:
+    """Tensors are [agents, batch, ...], and a state is a row of `observations`."""
 
     def __init__(
-        self,
-        features: Tensor,
-        visible: Tensor,
-        agents: int,
-        options: SeriesOptions,
-        generator: torch.Generator,
+        self, observations: Tensor, agents: int, options: SeriesOptions, generator: torch.Generator
     ) -> None:
-        self._options, self._generator = options, generator
-        self.standardize = Standardize(features, visible)
-        self._features = self.standardize(features)
-        sizes = [features.shape[1], options.agent_width, options.agent_width, 2]
-        self.network = EnsembleMLP(agents, sizes, generator)
-        self._target = copy.deepcopy(self.network).requires_grad_(False)
+        self._observations, self._options, self._generator = observations, options, generator
+        self.gamma, self.tau = options.discount, options.target_rate
+
+        sizes = [observations.shape[1], options.agent_width, options.agent_width, 2]
+        self.q_network = EnsembleMLP(agents, sizes, generator)
+        """Gives Q(s, a^0) for "normal" and Q(s, a^1) for "anomaly"."""
+        self.target_network = copy.deepcopy(self.q_network).requires_grad_(False)
         self._optimizer = torch.optim.Adam(
-            self.network.parameters(), options.agent_learning_rate, fused=True
+            self.q_network.parameters(), options.agent_learning_rate, fused=True
         )
 
-    def learn(self, environment: Environment, progress: Progress) -> None:
-        options = self._options
-        replay = Replay(self.network.members, _REPLAY_CAPACITY, self._generator)
-        states = environment.start(options.walkers)
+    def learn(self, environment: Environment, progress: Progress) -> TrainingLog:
+        options, log = self._options, TrainingLog(self.gamma)
+        replay = Replay(self.q_network.count, _REPLAY_CAPACITY, self._generator)
         for step in range(options.agent_steps):
             done = step / options.agent_steps
-            actions = self._act(states, exploration=max(_FINAL_EXPLORATION, 1 - 2 * done))
-            following = environment.step(states, actions)
-            replay.add(Transitions(states, actions, environment.reward(states, actions), following))
-            states = following
-            # The step size fades over the second half, so the last update is no lucky draw.
+            state = torch.tensor(environment.state)
+            flagged = self.act(state, epsilon=max(_FINAL_EPSILON, 1 - 2 * done))
+            reward = environment.step(flagged.numpy())
+            next_state = torch.tensor(environment.state)
+            replay.add(Transitions(state, flagged, torch.from_numpy(reward), next_state))
+
+            # The step size falls to 0 over the second half, so no late batch sways the result.
             fade = min(1, 2 - 2 * done)
             self._optimizer.param_groups[0]["lr"] = options.agent_learning_rate * fade
-            self._update(replay.sample(options.agent_batch_size))
+            log.add(self.update(replay.sample(options.agent_batch_size)), reward)
             progress(done)
+        return log
 
     @torch.no_grad()
-    def advantages(self, features: Tensor) -> Tensor:
-        """[agents, rows]: how much more "anomaly" is worth than "normal"."""
-        return self.network(self.standardize(features)).diff().squeeze(2)
+    def act(self, state: Tensor, epsilon: float) -> Tensor:
+        """Epsilon-greedy. True is a^1."""
+        q = self.q_network(self._observe(state))
+        explore, coin = torch.rand(2, *state.shape, generator=self._generator)
+        return torch.where(explore < epsilon, coin < 0.5, q[..., 1] > q[..., 0])
 
-    @torch.no_grad()
-    def _act(self, states: Tensor, exploration: float) -> Tensor:
-        values = self.network(self._observe(states))
-        explore, coin = torch.rand(2, *states.shape, generator=self._generator)
-        return torch.where(explore < exploration, coin < 0.5, values[..., 1] > values[..., 0])
+    def update(self, batch: Transitions) -> dict[str, Tensor]:
+        """One gradient step. Returns each agent's loss."""
+        with torch.no_grad():
+            max_next_q = self.target_network(self._observe(batch.next_state)).amax(dim=2)
+            td_target = batch.reward + self.gamma * max_next_q
+        q = self.q_network(self._observe(batch.state))
+        q_taken = torch.where(batch.action, q[..., 1], q[..., 0])
+        td_loss = (q_taken - td_target).square()
 
-    def _update(self, batch: Transitions) -> None:
-        later = self._target(self._observe(batch.next_state)).amax(dim=2)
-        values = self.network(self._observe(batch.state))
-        taken = torch.where(batch.action, values[..., 1], values[..., 0])
-        loss = functional.mse_loss(taken, batch.reward + self._options.discount * later)
         self._optimizer.zero_grad()
-        loss.backward()
+        td_loss.mean().backward()
         self._optimizer.step()
-        self._target.follow(self.network, self._options.target_rate)
+        self.target_network.follow(self.q_network, self.tau)
+        return {"td": td_loss.detach().mean(dim=1)}
 
-    def _observe(self, states: Tensor) -> Tensor:
-        return functional.embedding(states, self._features)
+    def _observe(self, state: Tensor) -> Tensor:
+        return functional.embedding(state, self._observations)

@@ -1,82 +1,75 @@
-"""The paper's environment, for several agents with many walkers each.
+"""The paper's environment: its equations 1, 2 and 4, for many walkers at once.
 
-A state is a row of the examples. An action is True for "anomaly" and False for "normal".
-Tensors are [agents, walkers].
+A state s is a point of D^a (the labeled anomalies) or of D^u (the unlabeled points). The action is
+a^1, "anomaly", where `flagged` is true, and a^0, "normal", elsewhere. Equation 3 is in ts2vec.py,
+and docs/series-method.md lists the departures from the paper.
 """
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
-from models.arrays import Flags, Floats
-from trainer.series.examples import Examples
+from models.arrays import Flags, Floats, Indices
+from trainer.rl.environment import Deck
 
-# Points labeled normal make up at least this share of the draws from the unlabeled set.
-_CONFIRMED_SHARE = 0.1
-_DECK = 32_768
+# Points labeled normal belong to D^u, and get about this share of its draws or more.
+_NORMAL_SHARE = 0.1
 
 
-class Environment:
+class Points(NamedTuple):
+    """The data set D, in time order, with one entry for each point."""
+
+    z: Floats
+    """[points, K]: the encoder's representations."""
+    r_i: Floats
+    """The intrinsic reward of equation 3."""
+    in_d_a: Flags
+    labeled_normal: Flags
+    next_is_adjacent: Flags
+    """Whether the next entry is the very next point in time. False for the last."""
+
+
+class SeriesEnvironment:
+    """Arrays are [agents, walkers] unless noted."""
+
     def __init__(
-        self,
-        examples: Examples,
-        seen: Sequence[Flags],
-        embedding: Tensor,
-        surprise: Tensor,
-        candidates: int,
-        generator: torch.Generator,
+        self, points: Points, seen: Flags, walkers: int, subsample: int, rng: np.random.Generator
     ) -> None:
-        """`seen` holds, for each agent, the examples that it may learn from."""
-        self._embedding, self._surprise = embedding, surprise
-        self._candidates, self._generator = candidates, generator
-        self._anomalous = torch.from_numpy(examples.anomalous)
-        unlabeled = np.array(seen) & ~examples.anomalous
-        emphasis = max(1, _CONFIRMED_SHARE * len(examples.points) / (examples.confirmed.sum() + 1))
-        self._anomalies = self._deck(np.array(seen) & examples.anomalous)
-        self._unlabeled = self._deck(unlabeled * np.where(examples.confirmed, emphasis, 1))
-        adjacent = np.diff(examples.points, append=-1) == 1
-        self._has_successor = torch.from_numpy(np.roll(unlabeled, -1, axis=1) & adjacent)
+        """`seen` is [agents, points]: each agent's D. `subsample` is the size of S."""
+        self._points, self._subsample, self._rng = points, subsample, rng
+        in_d_u = ~points.in_d_a
+        normals = points.labeled_normal & in_d_u
+        top_up = max(0.0, _NORMAL_SHARE - float(normals.mean()))
+        self._d_a = Deck(seen, points.in_d_a, rng)
+        self._d_u = Deck(seen, in_d_u, rng, [(normals, top_up)])
+        self._next_in_d_u = np.roll(seen & in_d_u, -1, axis=1) & points.next_is_adjacent
+        self.state = self._d_u.draw(walkers)
 
-    def start(self, walkers: int) -> Tensor:
-        return self._draw(self._unlabeled, walkers)
+    def step(self, flagged: Flags) -> Floats:
+        state, walkers = self.state, self.state.shape[1]
 
-    def reward(self, states: Tensor, actions: Tensor) -> Tensor:
-        """Equation 4: the extrinsic reward plus the intrinsic one."""
-        return self.extrinsic_reward(states, actions) + self._surprise[states]
+        # Equation 4.
+        reward = self.r_e(state, flagged) + self._points.r_i[state]
 
-    def extrinsic_reward(self, states: Tensor, actions: Tensor) -> Tensor:
-        """Equation 2: 1 for catching an anomaly, 0 for passing an unlabeled point, else -1."""
-        anomalous = self._anomalous[states]
-        return torch.where(actions == anomalous, anomalous.float(), -1.0)
+        # Section III.A: g_a and g_u with equal probability. g_a draws from D^a at random.
+        by_g_a = self._d_a.draw(walkers)
+        by_g_u = self.g_u(state, flagged, self._d_u.draw(walkers, self._subsample))
+        self.state = np.where(self._rng.random(state.shape) < 0.5, by_g_a, by_g_u)
+        return reward.astype(np.float32)
 
-    def step(self, states: Tensor, actions: Tensor) -> Tensor:
-        """With equal chance, a random labeled anomaly or an unlabeled point by equation 1."""
-        walkers = states.shape[1]
-        subsample = self._draw(self._unlabeled, walkers * self._candidates)
-        explored = self.explore(states, actions, subsample.unflatten(1, (walkers, -1)))
-        to_anomaly = torch.rand(states.shape, generator=self._generator) < 0.5
-        return torch.where(to_anomaly, self._draw(self._anomalies, walkers), explored)
+    def r_e(self, state: Indices, flagged: Flags) -> Floats:
+        """Equation 2: 1 for a^1 in D^a, 0 for a^0 in D^u, and -1 otherwise."""
+        in_d_a = self._points.in_d_a[state]
+        return np.select([flagged & in_d_a, ~flagged & ~in_d_a], [1.0, 0.0], -1.0)
 
-    def explore(self, states: Tensor, actions: Tensor, subsample: Tensor) -> Tensor:
-        """Equation 1: after "anomaly" the next point, after "normal" the subsample's farthest.
+    def g_u(self, state: Indices, flagged: Flags, subsample: Indices) -> Indices:
+        """Equation 1: after a^1 the next point, after a^0 the farthest of the subsample S.
 
-        Where the next point is not an unlabeled one, a random one takes its place.
+        Where the next point is not in D^u, a random one takes its place.
         """
-        here = functional.embedding(states, self._embedding).unsqueeze(2)
-        distances = (functional.embedding(subsample, self._embedding) - here).square().sum(dim=3)
-        farthest = subsample.gather(2, distances.argmax(dim=2, keepdim=True)).squeeze(2)
-        following = torch.where(
-            self._has_successor.gather(1, states), states + 1, subsample[..., 0]
-        )
-        return torch.where(actions, following, farthest)
-
-    def _deck(self, weights: Flags | Floats) -> Tensor:
-        """[agents, _DECK] rows drawn by weight, so that later draws are cheap and uniform."""
-        chances = torch.from_numpy(weights.astype(np.float64))
-        return torch.multinomial(chances, _DECK, replacement=True, generator=self._generator)
-
-    def _draw(self, deck: Tensor, count: int) -> Tensor:
-        return deck.gather(1, torch.randint(_DECK, (len(deck), count), generator=self._generator))
+        z = self._points.z
+        distance = np.square(z[subsample] - z[state, None]).sum(axis=-1)
+        farthest = np.take_along_axis(subsample, distance.argmax(axis=-1, keepdims=True), -1)
+        has_next = np.take_along_axis(self._next_in_d_u, state, axis=1)
+        following = np.where(has_next, state + 1, subsample[..., 0])
+        return np.where(flagged, following, farthest[..., 0])

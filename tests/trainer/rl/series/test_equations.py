@@ -6,10 +6,9 @@ import torch
 from torch.nn import functional
 
 from models.series.options import SeriesOptions
-from trainer.rl.series.dqn import DeepQ
-from trainer.rl.series.environment import Environment
+from trainer.rl.series.dqn import DQN
+from trainer.rl.series.environment import Points, SeriesEnvironment
 from trainer.rl.series.ts2vec import Encoder, hierarchical_loss
-from trainer.series.examples import Examples
 
 ROWS = 40
 ANOMALOUS = np.arange(ROWS) >= 35
@@ -21,37 +20,40 @@ def generator():
 
 
 @pytest.fixture
-def embedding(generator):
+def z(generator):
     return torch.randn(ROWS, 6, generator=generator) + 3 * torch.from_numpy(ANOMALOUS)[:, None]
 
 
 @pytest.fixture
-def surprise(generator):
+def r_i(generator):
     return torch.rand(ROWS, generator=generator)
 
 
 @pytest.fixture
-def environment(embedding, surprise, generator):
-    examples = Examples(np.arange(ROWS), ANOMALOUS, np.zeros(ROWS, bool), np.zeros(ROWS, int))
-    return Environment(examples, [np.ones(ROWS, bool)], embedding, surprise, 4, generator)
+def environment(z, r_i):
+    points = Points(
+        z.numpy(), r_i.numpy(), ANOMALOUS, np.zeros(ROWS, bool), np.arange(ROWS) < ROWS - 1
+    )
+    return SeriesEnvironment(points, np.ones((1, ROWS), bool), 64, 4, np.random.default_rng(0))
 
 
-def test_equation_1_moves_to_the_next_point_or_the_farthest(environment, embedding, generator):
-    states = torch.arange(34)[None]
-    subsample = torch.randint(35, (1, 34, 5), generator=generator)
-    flag = torch.ones_like(states, dtype=torch.bool)
+def test_equation_1_moves_to_the_next_point_or_the_farthest(environment, z):
+    states = np.arange(34)[None]
+    subsample = np.random.default_rng(0).integers(35, size=(1, 34, 5))
+    flag = np.ones(states.shape, bool)
     farthest = [
-        max(subsample[0, state].tolist(), key=lambda s: torch.dist(embedding[state], embedding[s]))
+        max(subsample[0, state].tolist(), key=lambda s: torch.dist(z[state], z[s]))
         for state in range(34)
     ]
-    assert environment.explore(states, flag, subsample).tolist() == (states + 1).tolist()
-    assert environment.explore(states, ~flag, subsample).tolist() == [farthest]
+    assert environment.g_u(states, flag, subsample).tolist() == (states + 1).tolist()
+    assert environment.g_u(states, ~flag, subsample).tolist() == [farthest]
 
 
 def test_half_of_the_observations_are_labeled_anomalies(environment):
     # Row 34 is followed by a labeled anomaly, which equation 1 must not return.
-    states = torch.full((1, 20_000), 34)
-    following = environment.step(states, torch.ones_like(states, dtype=torch.bool))
+    environment.state = np.full((1, 20_000), 34)
+    environment.step(np.ones((1, 20_000), bool))
+    following = environment.state
     assert ANOMALOUS[following].mean() == pytest.approx(0.5, abs=0.02)
     assert set(following.flatten().tolist()) == set(range(ROWS))
 
@@ -59,21 +61,21 @@ def test_half_of_the_observations_are_labeled_anomalies(environment):
 @pytest.mark.parametrize(
     ("state", "action", "extrinsic"), [(36, True, 1), (3, False, 0), (36, False, -1), (3, True, -1)]
 )
-def test_equations_2_and_4_give_the_rewards(environment, surprise, state, action, extrinsic):
-    states, actions = torch.tensor([[state]]), torch.tensor([[action]])
-    assert environment.extrinsic_reward(states, actions).item() == extrinsic
-    assert environment.reward(states, actions).item() == pytest.approx(extrinsic + surprise[state])
+def test_equations_2_and_4_give_the_rewards(environment, r_i, state, action, extrinsic):
+    environment.state, actions = np.array([[state]]), np.array([[action]])
+    assert environment.r_e(environment.state, actions).item() == extrinsic
+    assert environment.step(actions).item() == pytest.approx(extrinsic + r_i[state])
 
 
 def test_equation_3_equals_masking_one_point_at_a_time(generator):
     encoder = Encoder(3, SeriesOptions(), generator).requires_grad_(False)
     levels = torch.randn(encoder.context + 30, 3, generator=generator)
-    embedding, surprise = encoder.embed_with_surprise(levels)
-    torch.testing.assert_close(embedding, encoder(levels))
+    z, r_i = encoder.z_and_r_i(levels)
+    torch.testing.assert_close(z, encoder(levels))
     for point in range(30):
         visible = (torch.arange(len(levels)) != encoder.context + point)[:, None]
-        similarity = functional.cosine_similarity(embedding, encoder(levels, visible))[point]
-        assert surprise[point].item() == pytest.approx(1 - similarity.item(), abs=1e-5)
+        similarity = functional.cosine_similarity(z, encoder(levels, visible))[point]
+        assert r_i[point].item() == pytest.approx(1 - similarity.item(), abs=1e-5)
 
 
 def test_the_contrastive_loss_is_that_of_ts2vec(generator):
@@ -93,9 +95,9 @@ def test_the_contrastive_loss_is_that_of_ts2vec(generator):
     torch.testing.assert_close(hierarchical_loss(views), (instance + temporal + pooled) / 3)
 
 
-def test_the_agent_learns_the_gap_between_the_rewards(environment, embedding, generator):
-    agent = DeepQ(embedding, torch.ones(6), 1, SeriesOptions(discount=0), generator)
+def test_the_agent_learns_the_gap_between_the_rewards(environment, z, generator):
+    agent = DQN(z, 1, SeriesOptions(discount=0), generator)
     agent.learn(environment, lambda done: None)
-    advantages = agent.advantages(embedding)[0].numpy()
+    advantages = agent.q_network(z).diff().detach().flatten().numpy()
     assert advantages[ANOMALOUS].mean() == pytest.approx(2, abs=0.2)
     assert advantages[~ANOMALOUS].mean() == pytest.approx(-1, abs=0.2)

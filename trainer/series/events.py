@@ -1,4 +1,4 @@
-"""From labeled points to incidents.
+"""From labeled points to events. An event is one labeled fault, from its start to its end.
 
 Someone who marks a few points of a fault does not mean that the points between them are fine.
 Taken as usual, those would teach the detector that the fault is normal.
@@ -6,13 +6,15 @@ Taken as usual, those would teach the detector that the fault is normal.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from models.arrays import ANOMALY, NORMAL, Flags, Indices
 from trainer.series.history import History, Run, thinned
 
-# In label spacings. Between labels that fall at random, one gap in 3,000 is longer than 8.
+# In multiples of the mean distance between labels.
+# Between labels that fall at random, one gap in 3,000 is longer than 8.
 _JOINED_GAP = 8
 _LIKELY_MARGIN = 0.5
 _UNSURE_MARGIN = 1.5
@@ -23,39 +25,44 @@ _NEIGHBOURS = 8
 
 
 @dataclass(frozen=True)
-class Incidents:
+class Events:
     ids: Indices
-    """The incident that each point lies in or just beside, or -1."""
+    """The event that each point lies in or just beside, or -1."""
     anomalous: Flags
-    """The labeled anomalies, and the points that very likely share their incident."""
+    """The labeled anomalies, and the points that very likely share their event."""
     outside: Flags
-    """The points with a score that are clear of all incidents."""
+    """The points with a score that are clear of all events."""
+
+    @cached_property
+    def sizes(self) -> Indices:
+        """How many points each event has in `ids`."""
+        return np.bincount(self.ids[self.ids >= 0])
 
 
-def find_incidents(history: History, join_labels: bool = True) -> Incidents:
+def find_events(history: History, join_labels: bool = True) -> Events:
     """Without `join_labels`, labels are still grouped, but no other point is taken in."""
-    labeled, confirmed = history.labels == ANOMALY, history.labels == NORMAL
+    labeled, labeled_normal = history.labels == ANOMALY, history.labels == NORMAL
     spacing = _spacing(history, labeled)
     stretches = history.stretches(labeled, int(min(_JOINED_GAP * spacing, _LONGEST_GAP)))
-    ids, likely = np.full(len(history), -1), labeled.copy()
+    ids, likely = np.full(len(history), -1, np.int32), labeled.copy()
     for number, stretch in enumerate(stretches):
         ids[history.widened(stretch, int(_UNSURE_MARGIN * (spacing - 1)))] = number
         likely[history.widened(stretch, int(_LIKELY_MARGIN * (spacing - 1)))] = True
-    # A margin may have reached into the incident before it.
+    # A margin may have reached into the event before it.
     for number, stretch in enumerate(stretches):
         ids[stretch] = number
-    anomalous = likely & ~confirmed if join_labels else labeled
-    ids[confirmed if join_labels else ~labeled] = -1
-    return Incidents(ids, anomalous & history.scored, (ids < 0) & history.scored)
+    anomalous = likely & ~labeled_normal if join_labels else labeled
+    ids[labeled_normal if join_labels else ~labeled] = -1
+    return Events(ids, anomalous & history.scored, (ids < 0) & history.scored)
 
 
-def incident_ids(runs: Sequence[Run]) -> Indices:
-    """For each labeled anomaly the number of its incident, and -1 for every other point."""
-    return find_incidents(History(runs), join_labels=False).ids
+def event_ids(runs: Sequence[Run]) -> Indices:
+    """For each labeled anomaly the number of its event, and -1 for every other point."""
+    return find_events(History(runs), join_labels=False).ids
 
 
 def _spacing(history: History, labeled: Flags) -> float:
-    """The mean distance between labels that sample longer incidents; 1 if labels are exact."""
+    """The mean distance between labels that sample longer events; 1 if labels are exact."""
     points = np.flatnonzero(labeled)
     gaps = np.diff(points)[np.diff(history.run_of[points]) == 0]
     if not len(gaps):
