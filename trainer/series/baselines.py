@@ -25,6 +25,8 @@ _RANGE_MOVED = 0.3
 _WANDERING_LEEWAY = 6.0
 # With fewer changes than this, the other levels of a channel may be faults.
 _FEWEST_CHANGES = 6
+# How much a channel wanders is a median over series, which this many pin down.
+_LEEWAY_SERIES = 500
 _TINY = 1e-12
 
 _GAUSSIAN_ALERT_RATE = 1e-4
@@ -58,7 +60,9 @@ class BaselineFitter:
             for name in history.series
             if len(points := history.points_of(name, usual)) >= FEWEST_POINTS
         }
-        leeway = _leeway(history.values(points) for points in own.values() or [everyone])
+        samples = list(own.values()) or [everyone]
+        some = thinned(np.arange(len(samples)), _LEEWAY_SERIES)
+        leeway = _leeway(history.values(samples[number]) for number in some)
         pooled = self._baseline(everyone, caution, leeway)
         if len(history.series) == 1:
             return Baselines(dict.fromkeys(history.series, pooled), pooled)
@@ -81,11 +85,12 @@ class BaselineFitter:
 
         watched = np.concatenate(
             [
-                units.describe(window).statistics[rows][:, WATCHED_ROWS]
+                _statistics(units, window).T.take(WATCHED_ROWS, axis=1).take(rows, axis=2).T
                 for _, _, window, rows in self._history.windows(points)
             ]
         )
-        watched[~np.where(IS_STEP, paired[:, None], present[:, None])] = np.nan
+        if not paired.all():
+            watched[~np.where(IS_STEP, paired[:, None], present[:, None])] = np.nan
         labeled_normal = self._history.labels[points] == NORMAL
         envelope = fit_envelope(
             watched, labeled_normal, caution, self._resolution / scaling.spread, leeway
@@ -111,8 +116,9 @@ def measure_novelty(history: History, baselines: Baselines) -> Novelty:
     size, channel = np.zeros(len(history), np.float32), np.zeros(len(history), np.int32)
     for series, points, window, rows in history.windows(np.flatnonzero(history.scored)):
         baseline = baselines[series]
-        departures = baseline.departures(baseline.units.describe(window).statistics)[rows]
-        size[points], channel[points] = departures.max(axis=1), departures.argmax(axis=1)
+        departures = baseline.departures(_statistics(baseline.units, window))
+        size[points] = departures.max(axis=1)[rows]
+        channel[points] = departures.argmax(axis=1)[rows]
     return Novelty(size, channel)
 
 
@@ -129,6 +135,11 @@ def alert_limit(usual: Floats, channels: int) -> float:
         gaussian_limit(channels),
         float(np.quantile(usual.astype(np.float64), 1 - share, overwrite_input=True)),
     )
+
+
+def _statistics(units: Units, window: Floats) -> Floats:
+    """Laid out with time as the fastest axis: numpy is slow along an axis of a few channels."""
+    return units.describe(np.asfortranarray(window)).statistics
 
 
 def _leeway(series: Iterable[Floats]) -> Floats:

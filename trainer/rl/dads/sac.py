@@ -70,8 +70,7 @@ class SAC:
     @torch.no_grad()
     def act(self, state: Tensor) -> Tensor:
         """Samples a from pi(. | s), and says whether a > TH_score."""
-        _, _, z = self._pi(self._observe(state))
-        return z > self._z_threshold
+        return self._sample_z(*self._pi(self._observe(state))) > self._z_threshold
 
     def update(self, batch: Transitions) -> dict[str, Tensor]:
         """One gradient step. Returns each agent's losses."""
@@ -96,16 +95,17 @@ class SAC:
         self.target_critics.follow(self.critics, self.tau)
         return {"critic": critic_loss.detach().mean((0, 2)), "actor": actor_loss.detach().mean(1)}
 
-    def _pi(self, s: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The mean of z, its log standard deviation, and a reparameterised sample."""
+    def _pi(self, s: Tensor) -> tuple[Tensor, Tensor]:
         mean, log_std = self.actor(s).unbind(dim=-1)
-        log_std = log_std.clamp(*LOG_STD_RANGE)
-        noise = torch.randn(mean.shape, generator=self._generator)
-        return mean, log_std, mean + log_std.exp() * noise
+        return mean, log_std.clamp(*LOG_STD_RANGE)
+
+    def _sample_z(self, mean: Tensor, log_std: Tensor) -> Tensor:
+        return mean + log_std.exp() * torch.randn(mean.shape, generator=self._generator)
 
     def _v(self, s: Tensor, q: Tensor) -> Tensor:
-        mean, log_std, z = self._pi(s)
+        mean, log_std = self._pi(s)
         p_flag = torch.special.ndtr((mean - self._z_threshold) / log_std.exp())
+        z = self._sample_z(mean, log_std)
         # The Gaussian's entropy without its constant, plus log sigmoid'(z) for the squashing.
         entropy = log_std + z - 2 * functional.softplus(z)
         return torch.lerp(q[..., 0], q[..., 1], p_flag) + self.alpha * entropy
