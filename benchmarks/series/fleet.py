@@ -40,12 +40,17 @@ def main(
     events: Annotated[int, typer.Option(help="How many faults are labeled.")] = 0,
 ) -> None:
     runs = made_up_fleet(series, points, channels, events)
+    before = _peak_gigabytes()
     started, started_cpu = time.perf_counter(), time.process_time()
     with threadpool_limits(1):
         fit(runs)
     seconds, cpu = time.perf_counter() - started, time.process_time() - started_cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT
-    print(f"{seconds:.1f} s ({cpu:.1f} s of CPU); the process peaked at {peak / 1e9:.2f} GB")
+    print(f"{seconds:.1f} s, {cpu:.1f} s of CPU")
+    print(f"Peak memory {_peak_gigabytes():.2f} GB, of which libraries and data {before:.2f} GB")
+
+
+def _peak_gigabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT / 1e9
 
 
 if __name__ == "__main__":
