@@ -6,10 +6,9 @@ import numpy as np
 
 from models.arrays import ANOMALY, UNLABELED, Flags, Floats, Indices
 from models.checkpoint.runtime import Runtime
-from models.series.baseline import WATCHED
 from models.series.options import SeriesOptions
 from models.series.state import THRESHOLD, Blend, SeriesState
-from models.series.statistics import CONTEXT
+from models.series.statistics import CONTEXT, WATCHED
 from trainer.export import graphs
 from trainer.fit import Fit, Progress, ignore_progress, part_of
 from trainer.members import Member, default_weights, fit_members, learning_curves
