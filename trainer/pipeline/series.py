@@ -52,7 +52,7 @@ class SeriesTraining(Training[SeriesModel]):
         timing.warmup_points = fit.state.warmup_points
         columns = zip(dataset.features.encodings, dataset.values.T, strict=True)
         profiles = [Profile.fit_in_time_order(each, own[dataset.usual]) for each, own in columns]
-        return Fitted(fit, series.incident_ids(runs), profiles, timing)
+        return Fitted(fit, series.event_ids(runs), profiles, timing)
 
     def _run_bounds(self, timing: Timing) -> Indices:
         timelines = self._timelines
