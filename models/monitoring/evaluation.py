@@ -139,7 +139,7 @@ def _summary(labeled: int, independent: int, alert_rate: float, recall: Estimate
     if not labeled:
         return f"Unsupervised: too few labels to tell how good it is. {alerts}."
     if recall is None:
-        what = "incidents" if independent < labeled else "anomalies"
+        what = "events" if independent < labeled else "anomalies"
         return (
             f"Too few labels to tell how good it is, or to tell two models apart: that takes "
             f"{FEWEST_TO_TELL} labeled {what}, and it has {independent}. {alerts}."
