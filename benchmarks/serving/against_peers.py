@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ from benchmarks.serving.meters import under_wrk
 from benchmarks.serving.workloads import Row
 
 _ROOT = Path(__file__).parents[2]
+# The newest that it supports.
+_MLSERVER_PYTHON = "3.12"
 _COLUMNS, _ROUNDS, _SECONDS = 21, 3, 4
 
 
@@ -108,11 +111,10 @@ def _fastapi(checkpoint: Path) -> Iterator[tuple[str, int]]:
 @contextmanager
 def _mlserver(checkpoint: Path, peers: Path) -> Iterator[tuple[str, int]]:
     if not (peers / "bin/mlserver").exists():
-        subprocess.run([sys.executable, "-m", "venv", peers], check=True)
-        subprocess.run(
-            [peers / "bin/pip", "install", "-q", "mlserver~=1.7.0", "onnxruntime", "msgspec"],
-            check=True,
-        )
+        uv = shutil.which("uv") or _ROOT / ".uv/bin/uv"
+        subprocess.run([uv, "venv", "--quiet", "--python", _MLSERVER_PYTHON, peers], check=True)
+        install = "pip", "install", "--quiet", "--python", peers
+        subprocess.run([uv, *install, "mlserver~=1.7.0", "onnxruntime"], check=True)
     port, folder = free_port(), checkpoint.parent / "mlserver"
     settings = {
         "host": "127.0.0.1",

@@ -1,24 +1,29 @@
-"""The checkpoint's own scoring code, which needs only numpy, msgspec and onnxruntime."""
+"""A checkpoint's scoring, as a peer's user would write it. MLServer runs it on an older Python."""
 
+import json
 import os
 import zipfile
 
-import msgspec
+# onnxruntime reads this once, as it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-from models.arrays import Floats
-from models.checkpoint.calibration import Calibration
-from models.tabular.scorer import TabularScorer, TabularState
+import numpy as np
+import onnxruntime
 
+_options = onnxruntime.SessionOptions()
+_options.intra_op_num_threads = 1
 with zipfile.ZipFile(os.environ["CHECKPOINT"]) as archive:
-    _manifest = msgspec.json.decode(archive.read("manifest.json"))
-    _scorer = TabularScorer(
-        msgspec.convert(_manifest["detector"], TabularState), archive.read("model.onnx")
-    )
-_calibration = msgspec.convert(_manifest["calibration"], Calibration)
+    _manifest = json.loads(archive.read("manifest.json"))
+    _session = onnxruntime.InferenceSession(archive.read("model.onnx"), _options)
+_input = _session.get_inputs()[0].name
+_centre, _spread = (np.array(_manifest["detector"]["scaling"][key]) for key in ("centre", "spread"))
+_knots = [np.array(_manifest["calibration"][key]) for key in ("raw", "decades")]
 
 COLUMNS = [column["name"] for column in _manifest["columns"]]
 THRESHOLD = _manifest["thresholds"]["auto"]
 
 
-def predict(values: Floats) -> Floats:
-    return _calibration.scores(_scorer.raw(values))
+def predict(values: np.ndarray) -> np.ndarray:
+    scaled = np.arcsinh((values - _centre) / _spread).astype(np.float32)
+    decades = np.interp(_session.run(None, {_input: scaled})[0][:, 0], _knots[0], _knots[1])
+    return decades / (decades + 2)
