@@ -113,6 +113,9 @@ class Deployment:
     def logs(self) -> str:
         return "".join(log.read_text() for log in sorted(self.home.glob("*.log")))
 
+    def errors(self) -> list[str]:
+        return [line for line in self.logs().splitlines() if '"level": "ERROR"' in line]
+
     def stop(self) -> None:
         for api in self.apis:
             api.http.close()

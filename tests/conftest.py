@@ -36,7 +36,7 @@ def _serving(database_url):
     with deployment(database_url, max_body_mb=16, log_level="DEBUG") as processes:
         processes.serve()
         yield processes
-        assert [line for line in processes.logs().splitlines() if '"level": "ERROR"' in line] == []
+        assert processes.errors() == []
 
 
 @pytest.fixture(scope="session")

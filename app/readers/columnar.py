@@ -91,4 +91,4 @@ def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
     simple = (types.is_primitive, types.is_string, types.is_large_string, types.is_string_view)
     if any(is_kind(kind) for is_kind in simple) and not types.is_interval(kind):
         return cells.cast(pa.float32()) if types.is_float16(kind) else cells
-    return column_of("", cells.to_pylist()).to_arrow()
+    return column_of(cells.to_pylist()).to_arrow()

@@ -89,7 +89,7 @@ def _parts(names: list[str], rows: Iterator[list[Any]]) -> Iterator[pa.Table]:
     while part := list(islice(rows, max(1, _CELLS_PER_CHUNK // len(names)))):
         columns = zip(names, zip(*part, strict=True), strict=True)
         series = [
-            column_of(name, [None if cell == "" else cell for cell in cells])
+            column_of([None if cell == "" else cell for cell in cells]).alias(name)
             for name, cells in columns
         ]
         yield pl.DataFrame(series).to_arrow()

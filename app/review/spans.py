@@ -26,7 +26,7 @@ _COMPARED = 100_000
 
 def read_spans(detector: Detector, ends: Sequence[tuple[object, object]]) -> list[tuple[int, int]]:
     column = with_role(detector.columns, "timestamp") or Column("timestamp", "time")
-    cells = column_of("", [end for pair in ends for end in pair])
+    cells = column_of([end for pair in ends for end in pair])
     instants = read_instants(column, cells, detector.settings.notation)[0].to_list()
     if None in instants:
         raise BadInput(f"{quoted(cells[instants.index(None)])} is not a time. Use ISO 8601.")
@@ -39,7 +39,7 @@ def read_spans(detector: Detector, ends: Sequence[tuple[object, object]]) -> lis
 
 def read_names(cells: Sequence[object]) -> list[str]:
     """Record ids or series names, as uploads store them."""
-    return read_keys(column_of("", cells)).fill_null(SOLE_SERIES).to_list()
+    return read_keys(column_of(cells)).fill_null(SOLE_SERIES).to_list()
 
 
 def known_series(connection: sa.Connection, detector: Detector, written: object) -> str | None:

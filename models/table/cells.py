@@ -74,7 +74,9 @@ class Chunk:
             return self._rows if names is None else self._rows[names]
         assert self._file
         places = None if names is None else [self.positions[name] for name in names]
-        return pl.DataFrame(self._file.reader.read_all(places, use_threads=False))
+        rows = self._file.reader.read_all(places, use_threads=False)
+        # Left to itself, polars makes up a name for a column whose name is empty.
+        return pl.DataFrame(dict(zip(rows.column_names, pl.DataFrame(rows), strict=True)))
 
     def column(self, name: str) -> pl.Series:
         if name not in self.positions:
@@ -106,9 +108,10 @@ class Table:
         return sum(chunk.height for chunk in self.chunks)
 
     def column(self, name: str) -> pl.Series:
-        parts = [chunk.column(name) for chunk in self.chunks]
+        """Without its name, which polars would read as a pattern if it looked like one."""
+        parts = [chunk.column(name).alias("") for chunk in self.chunks]
         if len(parts) <= 1:
-            return parts[0] if parts else pl.Series(name)
+            return parts[0] if parts else pl.Series()
         types = {part.dtype for part in parts} - {pl.Null}
         if len(types) > 1 and not all(map(_fits_a_float, parts)):
             parts = [unmistakable_text(part) for part in parts]
@@ -120,7 +123,7 @@ class Table:
         if all(frame.schema == frames[0].schema for frame in frames):
             return pl.concat(frames, rechunk=True)
         unpacked = Table([Chunk(frame) for frame in frames])
-        return pl.DataFrame([unpacked.column(name) for name in self.names])
+        return pl.DataFrame({name: unpacked.column(name) for name in self.names})
 
     def take(self, rows: Sequence[int] | Indices, names: list[str] | None = None) -> Table:
         """These rows, in this order. Only their chunks are unpacked, and of those only `names`."""
@@ -164,26 +167,26 @@ def check_size(rows: int, columns: int) -> None:
         raise TooLarge(f"The table has over {MAX_CELLS:,} cells. Send it in parts.")
 
 
-def column_of(name: str, values: Sequence[Any]) -> pl.Series:
+def column_of(values: Sequence[Any]) -> pl.Series:
     """Typed where all values share a type, and text where they do not."""
     types = set(map(type, values)) - {_NO_VALUE}
     if types <= {str} or types in ({bool}, {datetime}):
-        return pl.Series(name, values)
+        return pl.Series(values)
     if types <= {int, float}:
-        numbers = pl.Series(name, values, dtype=pl.Float64, strict=False)
+        numbers = pl.Series(values=values, dtype=pl.Float64, strict=False)
         lost = numbers.null_count() > values.count(None)
         if not lost and (int not in types or numbers.abs().lt(_EXACT_IN_A_FLOAT).all()):
             return numbers if float in types else numbers.cast(pl.Int64)
-    text = pl.Series(name, [_as_text(name, value) for value in values], dtype=pl.String)
+    text = pl.Series([_as_text(value) for value in values], dtype=pl.String)
     if float not in types:
         return text
     floats = pl.Series(
         [value if type(value) is float else None for value in values], dtype=pl.Float64
     )
-    return unmistakable_text(floats).fill_null(text).alias(name)
+    return unmistakable_text(floats).fill_null(text)
 
 
-def _as_text(name: str, value: Any) -> str | None:
+def _as_text(value: Any) -> str | None:
     if isinstance(value, list | dict):
         return msgspec.json.encode(value).decode()
     if isinstance(value, date):

@@ -79,7 +79,7 @@ def _frame_of(records: list[Record]) -> tuple[pl.DataFrame, dict[str, int]]:
         for key in (keys if ragged else ())
         if (row := next((row for row, each in enumerate(records, 1) if key not in each), 0))
     }
-    columns = {key: column_of(key, [record.get(key) for record in records]) for key in keys}
+    columns = {key: column_of([record.get(key) for record in records]) for key in keys}
     return pl.DataFrame(columns or None, height=len(records)), absent
 
 

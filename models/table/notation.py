@@ -69,7 +69,7 @@ def decimal_mark(
 
 def mark_of_table(table: Table) -> str | None:
     """The mark on which all columns that show one agree."""
-    heads = (table.chunks[0].column(name).head(200) for name in table.names)
+    heads = (table.chunks[0].column(name).head(200).alias("") for name in table.names)
     marks = {evident_mark(head) for head in heads if head.dtype == pl.String} - {None}
     return marks.pop() if len(marks) == 1 else None
 

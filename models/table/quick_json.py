@@ -137,7 +137,7 @@ class _Decoder:
 
     def _cells(self, rows: list[tuple[Any, ...]]) -> tuple[Table, Layout]:
         sent = list(zip(*rows, strict=True))
-        columns = [column_of(name, sent[position]) for name, position in self._stored.items()]
+        columns = [column_of(sent[position]).alias(name) for name, position in self._stored.items()]
         return Table([Chunk(pl.DataFrame(columns))]), self._layout
 
     def _to_keep(self, body: bytes, rows: Sequence[int]) -> list[str]:

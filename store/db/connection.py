@@ -4,7 +4,7 @@ import fcntl
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cached_property
 from itertools import batched
 from pathlib import Path
@@ -107,6 +107,15 @@ class Database:
         with self.read() as connection:
             lock = sa.func.pg_try_advisory_xact_lock(2, detector_id % 2**31)
             yield bool(connection.scalar(sa.select(lock)))
+
+    @contextmanager
+    def sole_upgrader(self) -> Iterator[None]:
+        """Waits for other processes that are starting.
+
+        On a new SQLite file, a second one would be refused at once rather than wait its turn.
+        """
+        with _file_lock(self._turns / "upgrading") if self.is_sqlite else nullcontext():
+            yield
 
     @contextmanager
     def _transaction(self) -> Iterator[Turn]:

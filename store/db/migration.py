@@ -22,12 +22,17 @@ def alembic_config(connection: sa.Connection) -> Config:
 
 def upgrade(database: Database) -> None:
     """Bring our tables and the job engine's up to date. Many processes may do so at once."""
-    with database.write() as connection:
-        if not database.is_sqlite:
-            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
-        try:
-            command.upgrade(alembic_config(connection), "head")
-        except CommandError as error:
-            raise SetupError(f"The database is from a newer anomalyd. {error}") from error
-    DBOS.migrate(database.url)
+    with database.sole_upgrader():
+        with database.write() as connection:
+            _upgrade_ours(connection, database.is_sqlite)
+        DBOS.migrate(database.url)
+
+
+def _upgrade_ours(connection: sa.Connection, is_sqlite: bool) -> None:
+    if not is_sqlite:
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+    try:
+        command.upgrade(alembic_config(connection), "head")
+    except CommandError as error:
+        raise SetupError(f"The database is from a newer anomalyd. {error}") from error

@@ -11,7 +11,7 @@ ROLES = ["score", "analyst", "admin"]
 
 
 def least_role(method, path):
-    if path.endswith(("/score", "/stream", "/me", "/metrics")):
+    if method != "delete" and path.endswith(("/score", "/stream", "/me", "/metrics")):
         return "score"
     is_deleting_a_detector = (method, path) == ("delete", "/v1/detectors/{name}")
     return (

@@ -40,6 +40,7 @@ def test_no_request_gets_a_server_error():
             "--exclude-operation-id=delete_detector",
         ]
         done = subprocess.run(command, cwd=processes.home, capture_output=True, text=True)
+        assert not processes.errors(), "\n".join(processes.errors())
     assert done.returncode == 0, done.stdout
     assert "Tested: 4" in done.stdout
 

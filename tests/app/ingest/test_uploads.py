@@ -140,7 +140,8 @@ def test_types_and_roles_are_corrected_without_uploading_again(each_api):
     assert codes(detector.patch(ignore_columns=["nope"])) == {"unknown_columns"}
     detector.patch(label_column="new_card")
     assert detector.types()["bad"][1] == "ignored"
-    assert counts(detector)[1] == rows["new_card"].sum()
+    # The last row was labeled after its upload, so the new column does not overrule that.
+    assert counts(detector)[1] == rows["new_card"][:-1].sum()
 
 
 def test_what_has_no_effect_or_replaces_rows_is_reported(api):
@@ -222,3 +223,13 @@ def test_a_preview_names_the_columns_of_any_format_and_guesses_their_roles(api):
     guessed = preview("a.xlsx", book.getvalue())
     assert guessed["kind"] == "tabular"
     assert guessed["settings"] == {"id_column": "id", "label_column": "is_fraud"}
+
+
+@pytest.mark.parametrize("name", ["", "*", "^a.*$"])
+def test_a_column_with_an_odd_name_is_stored_and_learned_from(api, name):
+    detector = Detector(api)
+    detector.post("/records", [{name: row % 7, "a": row % 5} for row in range(100)])
+    detector.patch(decimal=".")
+    detector.train()
+    usual, far = detector.scores([{name: 3, "a": 2}, {name: 300, "a": 2}])
+    assert usual < 0.5 < far

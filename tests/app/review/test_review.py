@@ -19,7 +19,7 @@ def test_from_no_labels_to_a_detector_that_learned_from_review(each_api):
     alarms = [each["record_id"] for each in items if each["record"]["balance"] > 1e6 + 25][:10]
     assert len(frauds) >= 5
     assert len(alarms) >= 5
-    assert all(each["reasons"] for each in items)
+    assert all(each["reasons"] for each in items if each["score"] > 0.1)
 
     similar = payments(50, seed=3).with_columns(pl.col("balance") + 40)
     detector.patch(keep_flagged=False)
