@@ -2,7 +2,6 @@
 
 import io
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from typing import Any
 
 import httpx
 import polars as pl
+import psutil
 
 from app.cli.client import Client
 
@@ -119,13 +119,19 @@ class Deployment:
     def stop(self) -> None:
         for api in self.apis:
             api.http.close()
-        for process in self.processes:
+        # The id of a process that has ended may be another's by now. psutil's handles check that.
+        running = [process for process in self.processes if process.poll() is None]
+        family = [psutil.Process(process.pid) for process in running]
+        family += [child for parent in family for child in parent.children(recursive=True)]
+        for process in running:
             process.terminate()
-        for process in self.processes:
+        for process in running:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(5)
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+        for process in running:
             process.wait()
 
 
