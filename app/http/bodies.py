@@ -4,6 +4,7 @@ from tempfile import SpooledTemporaryFile
 
 from fastapi import Request
 from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException
 
 from app.readers.formats import IN_MEMORY_BYTES, Body
 from models.errors import BadInput
@@ -12,7 +13,10 @@ from models.errors import BadInput
 async def receive(request: Request) -> Body:
     content_type = request.headers.get("content-type", "")
     if content_type.lower().startswith("multipart/form-data"):
-        form = await request.form(max_files=1)
+        try:
+            form = await request.form(max_files=1)
+        except MultiPartException as error:
+            raise BadInput(f"The multipart form cannot be read: {error.message}") from error
         part, others = form.get("file"), tuple(name for name in form if name != "file")
         if not isinstance(part, UploadFile):
             raise BadInput("The multipart form needs a file in the field named 'file'.")
