@@ -10,8 +10,8 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 _POLL_SECONDS = 0.25
-# After a job this large, a fresh process gives the memory back.
-_RETIRE_ABOVE_BYTES = 1 << 30
+# After a job that took this much more than the libraries do, a fresh process gives it back.
+_RETIRE_ABOVE_BYTES = 600 << 20
 
 
 class Child:
@@ -71,14 +71,19 @@ def _serve(pipe: Connection) -> None:
     attempts = Attempts()
     if not pipe.poll():
         warm_up()
+    at_rest = _peak_bytes()
     while True:
         try:
             job_id, attempt = pipe.recv()
         except EOFError:
             return
         crash = attempts.run(job_id, attempt)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        pipe.send((crash, peak * (1 if sys.platform == "darwin" else 1024) > _RETIRE_ABOVE_BYTES))
+        pipe.send((crash, _peak_bytes() - at_rest > _RETIRE_ABOVE_BYTES))
+
+
+def _peak_bytes() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak * (1 if sys.platform == "darwin" else 1024)
 
 
 def _die_with_parent() -> None:
