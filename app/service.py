@@ -17,6 +17,7 @@ from app.serving.dataplane import Dataplane
 from app.serving.drift_watch import DriftWatch
 from app.serving.flagged_buffer import FlaggedBuffer
 from app.serving.registry import Registry
+from app.serving.silence import SilenceWatch
 from store.db.connection import Database, Unavailable
 from store.db.outages import repeat
 from store.history.merging import Merger
@@ -51,6 +52,7 @@ class Service:
         repeat(self.flagged.write, POLL_SECONDS, self._stopping)
         repeat(self.drift.write, 1, self._stopping)
         repeat(Merger(self.database).run, 1, self._stopping)
+        repeat(SilenceWatch(self.database, self.registry).run, 2, self._stopping)
         repeat(self._give_memory_back, 2, self._stopping)
 
     def stop(self) -> None:

@@ -30,6 +30,7 @@ Text = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=500, pattern=r"^[^\x00]*$"),
 ]
+Zone = Annotated[str, AfterValidator(_known_zone)]
 Names = Annotated[list[Text], Field(max_length=MAX_COLUMNS)]
 
 
@@ -38,7 +39,7 @@ class NotationOptions(BaseModel):
     date_format: Text | None = Field(
         None, description="Settles dates like `01/03/2024`: a strftime pattern, `epoch` or `excel`."
     )
-    timezone: Annotated[str, AfterValidator(_known_zone)] | None = Field(
+    timezone: Zone | None = Field(
         None, description="The zone of times that name none, such as `Europe/Berlin`."
     )
 
@@ -53,6 +54,9 @@ class DetectorSettings(NotationOptions):
     id_column: Text | None = Field(None, description="Names each record of a table.")
     timestamp_column: Text | None = Field(None, description="`timestamp` by default, for series.")
     series_column: Text | None = Field(None, description="One value per machine or asset.")
+    cycle_timezone: Zone | None = Field(
+        None, description="The clock that a series' cycles follow; `timezone` by default."
+    )
     label_column: Text | None = Field(None, description="Holds labels; never a feature.")
     ignore_columns: Names = []
     categorical_columns: Names = []

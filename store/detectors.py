@@ -43,6 +43,14 @@ class Detector:
         return self.kind.columns(self.inferred, self.settings)
 
     @property
+    def cycle_zone(self) -> str:
+        """Whose clock daily and weekly cycles follow."""
+        settled = (each.notation.timezone for each in self.columns if each.role == "timestamp")
+        return (
+            self.settings.cycle_timezone or self.settings.timezone or next(settled, None) or "UTC"
+        )
+
+    @property
     def keyed_by(self) -> tuple[str | None, ...]:
         return self.kind.keyed_by(self.settings)
 

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from models.arrays import Flags
 from models.errors import NotFound
 from models.history.rows import covered, spans_of
+from models.series.downtime import Downtime
 from store.db.connection import update_each
 from store.db.paging import Window, page
 from store.db.tables import downtimes
@@ -24,6 +25,10 @@ def _of(detector_id: int) -> sa.Select[Any]:
 
 def every(connection: sa.Connection, detector_id: int) -> list[sa.Row[Any]]:
     return list(connection.execute(_of(detector_id)))
+
+
+def of(connection: sa.Connection, detector_id: int) -> Downtime:
+    return Downtime((each.series, each.start, each.end) for each in every(connection, detector_id))
 
 
 def listing(

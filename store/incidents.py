@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from models.arrays import Flags
 from models.errors import NotFound
 from models.history.rows import SPANS, Origin, locate
-from models.series.incidents import Advanced, Incident
+from models.series.incidents import Advanced, Incident, IncidentKind
 from store import webhooks
 from store.db.connection import among, frame, update_each
 from store.db.paging import Window, page
@@ -45,9 +45,10 @@ def get(connection: sa.Connection, detector_id: int, incident_id: int) -> Incide
 def near(
     connection: sa.Connection, detector_id: int, names: Iterable[str], start: int, end: int
 ) -> list[Incident]:
-    """These series' open incidents, and the others that reach into a time range."""
+    """These series' open anomalies, and the others that reach into a time range."""
     query = _of(detector_id).where(
-        incidents.c.open | ((incidents.c.end >= start) & (incidents.c.start <= end))
+        incidents.c.kind == "anomaly",
+        incidents.c.open | ((incidents.c.end >= start) & (incidents.c.start <= end)),
     )
     return [
         Incident(**row._asdict()) for row in among(connection, query, incidents.c.series, names)
@@ -57,15 +58,29 @@ def near(
 def earliest_open(
     connection: sa.Connection, detector_id: int, names: Iterable[str]
 ) -> dict[str, int]:
-    """For each of these series that has open incidents, the earliest of their ends."""
+    """For each of these series that has open anomalies, the earliest of their ends."""
     query = sa.select(incidents.c.series, sa.func.min(incidents.c.end)).group_by(incidents.c.series)
-    query = query.where(incidents.c.detector_id == detector_id, incidents.c.open)
+    query = query.where(
+        incidents.c.detector_id == detector_id, incidents.c.open, incidents.c.kind == "anomaly"
+    )
     return dict(among(connection, query, incidents.c.series, names))
 
 
-def spans(connection: sa.Connection, detector_id: int) -> pl.DataFrame:
+def open_silences(
+    connection: sa.Connection, detector_id: int, names: Iterable[str]
+) -> list[Incident]:
+    query = _of(detector_id).where(incidents.c.open, incidents.c.kind == "silence")
+    return [
+        Incident(**row._asdict()) for row in among(connection, query, incidents.c.series, names)
+    ]
+
+
+def spans(
+    connection: sa.Connection, detector_id: int, kind: IncidentKind | None = None
+) -> pl.DataFrame:
     """With each one's `id` and `peak_time`."""
     query = sa.select(*incidents.c["series", "start", "end", "id", "peak_time"])
+    query = query.filter_by(kind=kind) if kind else query
     found = connection.execute(query.where(incidents.c.detector_id == detector_id))
     return frame(found, {**SPANS, "id": pl.Int64, "peak_time": pl.Int64})
 
@@ -82,9 +97,15 @@ def without_points(
 
 
 def listing(
-    connection: sa.Connection, detector_id: int, window: Window, is_open: bool | None = None
+    connection: sa.Connection,
+    detector_id: int,
+    window: Window,
+    is_open: bool | None = None,
+    kind: IncidentKind | None = None,
 ) -> tuple[list[Incident], str | None]:
     query = _outside_downtime(detector_id)
+    if kind:
+        query = query.where(incidents.c.kind == kind)
     if is_open is not None:
         query = query.where(incidents.c.open == is_open)
     rows, cursor = page(connection, query, incidents.c.id, window)

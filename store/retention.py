@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from models.arrays import UNLABELED, Flags
 from models.history.rows import FOR_EVER, LIVE, Origin, between, locate, whole_spans
-from store import detectors, incidents, tallies, versions
+from store import detectors, incidents, loans, tallies, versions
 from store.db.connection import Database, Turn
 from store.db.tables import history
 from store.detectors import Detector
@@ -27,6 +27,7 @@ def apply(database: Database, detector_id: int, at: datetime) -> None:
     with database.write() as connection:
         detector = detectors.get(connection, detector_id, lock=True)
         versions.prune(connection, detector)
+        loans.prune(connection, detector.id)
         tallies.prune(connection, detector.id, detector.active_version or 0)
     cutoff = at - timedelta(days=detector.settings.traffic_days)
     is_live = history.c.origin.in_(LIVE)

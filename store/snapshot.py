@@ -17,7 +17,7 @@ def take(connection: sa.Connection, detector: Detector) -> Snapshot:
     if (stopped := downtimes.cover(downtimes.every(connection, detector.id), rows)).any():
         rows = rows.filter(~stopped)
     alerted = (
-        covered(rows, incidents.spans(connection, detector.id))
+        covered(rows, incidents.spans(connection, detector.id, "anomaly"))
         & (rows["label"] == UNLABELED).to_numpy()
     )
     tables, positions, start = [], np.empty(len(rows), np.int64), 0
@@ -33,4 +33,6 @@ def take(connection: sa.Connection, detector: Detector) -> Snapshot:
     names = [column.name for column in detector.columns]
     trusted = set(match_names(list(detector.settings.column_types), names).values())
     rows = rows.drop("origin", "chunk", "place").with_columns(position=positions, alerted=alerted)
-    return Snapshot(detector.kind.name, detector.columns, tables, rows, trusted)
+    return Snapshot(
+        detector.kind.name, detector.columns, tables, rows, trusted, detector.cycle_zone
+    )

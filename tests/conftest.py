@@ -10,6 +10,9 @@ from store.db.connection import Database
 from store.settings import Settings
 from tests.samples import trained_on_payments
 
+# Before torch loads. Its idle threads spin, and would starve the other tests' processes.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

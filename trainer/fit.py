@@ -38,3 +38,5 @@ class Fit[State]:
     """The unlabeled rows most worth a look, best first."""
     curves: list[LearningCurve] = field(default_factory=list)
     """How each agent's training went."""
+    reachable: float | None = None
+    """A score that usual records do reach, if only rarely. See `Calibration.fit`."""

@@ -1,9 +1,9 @@
 """The contract of a member: a model whose score is one weighted term of a detector's score.
 
-To add one, subclass its kind's `Member` in a file under `tabular/members/` or `series/members/`,
-and name it in that package's `MEMBERS`. Training, export, the learning curves, the benchmark's
-ablation and the contract tests all follow that list. A blend is a mapping from members' names to
-weights, so leaving a name out ablates that member without training again.
+To add one for tables, subclass `Member` in a file under `tabular/members/`, and name it in that
+package's `MEMBERS`. Training, export, the learning curves, the benchmark's ablation and the
+contract tests all follow that list. A blend is a mapping from members' names to weights, so leaving
+a name out ablates that member without training again. For series, the agent is the one member.
 """
 
 from abc import ABC, abstractmethod

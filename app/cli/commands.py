@@ -34,6 +34,9 @@ def create(
         str | None, Option(help="`timestamp` by default, for series.")
     ] = None,
     series_column: Annotated[str | None, Option(help="One value per machine or asset.")] = None,
+    cycle_timezone: Annotated[
+        str | None, Option(help="The clock that cycles follow, e.g. Europe/Berlin.")
+    ] = None,
     ignore: Columns = None,
     categorical: Columns = None,
     optional: Columns = None,
@@ -43,6 +46,7 @@ def create(
         "id_column": id_column,
         "timestamp_column": timestamp_column,
         "series_column": series_column,
+        "cycle_timezone": cycle_timezone,
         "ignore_columns": ignore or [],
         "categorical_columns": categorical or [],
         "optional_columns": optional or [],

@@ -114,10 +114,8 @@ def _show_series(client: Client, examples: Path) -> None:
     ]
     say(f"Streamed {len(results)} points, with a blockage and a new kind of fault. Incidents:")
     for each in reversed(client.get(f"/detectors/{_SERIES}/incidents")["items"]):
-        say(
-            "  {start} to {end}  peak {peak_score:.3f}  ".format(**each)
-            + ", ".join(each["sensors"])
-        )
+        why = "{column} is {summary}".format(**each["reasons"][0])
+        say("  {start} to {end}  peak {peak_score:.3f}  ".format(**each) + why)
 
 
 def _say_what_next(client: Client, settings: Settings, examples: Path) -> None:

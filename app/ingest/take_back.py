@@ -11,7 +11,7 @@ from models.history.rows import Origin, whole_spans
 from models.settings import DetectorSettings
 from models.table.cells import match_names
 from models.table.quality import Quality, combined_quality
-from store import detectors, incidents, uploads
+from store import detectors, incidents, loans, uploads
 from store.db.connection import Turn
 from store.db.tables import history
 from store.detectors import Detector
@@ -56,6 +56,12 @@ def take_back_streamed(
 def _remove(turn: Turn, detector: Detector, edit: Edit, gone: Flags) -> None:
     plan = edit.removing(gone)
     emptied = incidents.without_points(turn.connection, detector.id, edit.rows, gone)
+    shortened = edit.rows["key"].filter(gone).unique().to_list() if detector.kind.has_series else []
+    left = {each.name: each.points for each in plan.extents}
+    ended = [name for name in shortened if not left[name]]
+    emptied += [
+        each.id for each in incidents.open_silences(turn.connection, detector.id, ended) if each.id
+    ]
     layouts = reading.layouts(turn.connection, detector.id, without=set(plan.dropped))
     layouts += [
         Layout.parse(text)
@@ -69,6 +75,7 @@ def _remove(turn: Turn, detector: Detector, edit: Edit, gone: Flags) -> None:
     connection = turn.write()
     plan.write(connection, detector.id)
     incidents.delete(connection, emptied)
+    loans.forget(connection, detector.id, shortened)
     detectors.update(
         connection, detector.id, inferred=[each for each in detector.inferred if each.name in kept]
     )

@@ -6,10 +6,12 @@ import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
+from app.serving.loans import find_loans
 from app.serving.served import Served
 from models.arrays import ANOMALY, NORMAL, Flags, Floats, Indices, true_stretches
 from models.history.labels import NO_ENTRIES, in_force
 from models.history.rows import spans_around, spans_of
+from models.series.model import SeriesModel
 from models.series.timeline import Timelines
 from models.table.features import Encoding, Features
 from models.table.schema import NUMERIC, features_of
@@ -64,23 +66,7 @@ def plot(
     times, given, scores = points["time"].to_numpy(), points["label"].to_numpy(), None
     values = reading.values(connection, detector, features, points)
     if served and len(times):
-        before = spans_of(
-            [
-                (
-                    series,
-                    totals.extents(connection, detector.id, [series])[0].start,
-                    int(times[0]) - 1,
-                )
-            ]
-        )
-        context = in_force(
-            reading.latest(connection, detector.id, before, served.model.context_points),
-            NO_ENTRIES,
-            detector.kind,
-        )
-        timelines = Timelines.of(series, np.concatenate([context["time"].to_numpy(), times]))
-        known = np.concatenate([reading.values(connection, detector, features, context), values])
-        scores = served.model.score_points(timelines, known, np.arange(len(context), len(known)))
+        scores = _scores(connection, served, series, times, values)
     starts = np.arange(0, len(times), max(1, -(-len(times) // buckets)))
     return Plot(
         points=len(times),
@@ -99,6 +85,26 @@ def plot(
         labeled_anomaly=_ranges(times, given == ANOMALY),
         labeled_normal=_ranges(times, given == NORMAL),
     )
+
+
+def _scores(
+    connection: sa.Connection,
+    served: Served[SeriesModel],
+    series: str,
+    times: Indices,
+    values: Floats,
+) -> Floats:
+    """In the context of the stored points before them."""
+    detector, model = served.detector, served.model
+    [extent] = totals.extents(connection, detector.id, [series])
+    before = spans_of([(series, extent.start, int(times[0]) - 1)])
+    rows = reading.latest(connection, detector.id, before, model.context_points)
+    context = in_force(rows, NO_ENTRIES, detector.kind)
+    timelines = Timelines.of(series, np.concatenate([context["time"].to_numpy(), times]))
+    known = np.concatenate([reading.values(connection, detector, served.features, context), values])
+    stored, unstored = find_loans(connection, served, [extent])
+    view = model.view(timelines, known, served.downtime, stored | unstored)
+    return view.scores(np.arange(len(context), len(known)))
 
 
 def _thin(pick: np.ufunc, values: Floats, starts: Indices) -> list[float | None]:

@@ -33,7 +33,9 @@ class _Range(NamedTuple):
 def ranges_page(
     connection: sa.Connection, served: Served, found: list[sa.Row[Any]], offset: int, limit: int
 ) -> list[ReviewItem]:
-    recent = incidents.listing(connection, served.detector.id, Window(LIVE_TO_WEIGH))[0]
+    recent = incidents.listing(
+        connection, served.detector.id, Window(LIVE_TO_WEIGH), kind="anomaly"
+    )[0]
     live = [
         _Range(
             each.series,

@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-import polars as pl
 import sqlalchemy as sa
 
 from app.serving.context import Context, Joined
 from app.serving.served import Served
 from models.arrays import Floats, Indices
 from models.history.rows import FOR_EVER
-from models.series.incidents import QUIET_STEPS, Advanced, Incident, advance, known_until
-from models.series.model import SeriesModel
+from models.series.incidents import Advanced, Flagged, Incident, advance, known_until
+from models.series.model import SeriesModel, View
 from models.series.timeline import Arranged, Timelines
 from models.table.batch import Batch
 from store import downtimes, incidents
@@ -35,6 +34,7 @@ def follow_incidents(
     sent: Arranged,
     contexts: list[Context],
     joined: Joined,
+    view: View,
     scores: Floats,
 ) -> Alerting:
     """`scores` has one for each point that was sent."""
@@ -43,26 +43,26 @@ def follow_incidents(
     waiting = [at for at, each in enumerate(contexts) if each.open_incident_end < FOR_EVER]
     if not len(flagged) and not waiting:
         return NO_ALERTING
-    steps = served.model.timing.steps_of(timelines.names).tolist()
-    by_series: dict[int, list[tuple[int, float]]] = {
+    quiet = served.model.timing.quiet_of(timelines.names).tolist()
+    by_series: dict[int, list[Flagged]] = {
         at: []
         for at in waiting
         if timelines.times[timelines.bounds[at + 1] - 1] - contexts[at].open_incident_end
-        > QUIET_STEPS * steps[at]
+        > quiet[at]
     }
     flagged = _outside_downtime(connection, detector_id, timelines, flagged)
     found = zip(
-        timelines.owners(flagged).tolist(),
         timelines.times[flagged].tolist(),
         scores[flagged].tolist(),
+        view.turns(joined.places[flagged]).tolist(),
         strict=True,
     )
-    for at, time, score in found:
-        by_series.setdefault(at, []).append((time, score))
+    for at, point in zip(timelines.owners(flagged).tolist(), found, strict=True):
+        by_series.setdefault(at, []).append(Flagged(*point))
     if not by_series:
         return NO_ALERTING
 
-    reach, stored = QUIET_STEPS * max(steps), defaultdict(list)
+    reach, stored = max(quiet), defaultdict(list)
     span = int(timelines.times.min()) - reach, int(timelines.times.max()) + reach
     for incident in incidents.near(
         connection, detector_id, [timelines.names[at] for at in by_series], *span
@@ -74,28 +74,26 @@ def follow_incidents(
         if len(new := joined.places[own][joined.new[own]]):
             onward = joined.timelines.times[new[-1] : joined.timelines.bounds[at + 1]]
             advanced = advance(
-                stored[series], series, pairs, known_until(onward.tolist(), steps[at]), steps[at]
+                stored[series], series, pairs, known_until(onward.tolist(), quiet[at]), quiet[at]
             )
             alerting.changed.extend(each for each in advanced if each.parts != [each.incident])
             ends = [each.incident.end for each in advanced if each.incident.open]
             alerting.open_ends[series] = min(ends, default=FOR_EVER)
-    _explain_peaks(served.model, batch, sent, joined, [each.incident for each in alerting.changed])
+    _explain_peaks(view, batch, sent, joined, [each.incident for each in alerting.changed])
     return alerting
 
 
 def _outside_downtime(
     connection: sa.Connection, detector_id: int, sent: Timelines, points: Indices
 ) -> Indices:
-    if not len(points) or not (ranges := downtimes.every(connection, detector_id)):
+    """The stored ranges decide, since the served ones can be a moment behind."""
+    if not len(points) or not (downtime := downtimes.of(connection, detector_id)):
         return points
-    names = pl.Series(sent.names).gather(sent.owners(points))
-    return points[
-        ~downtimes.cover(ranges, pl.DataFrame({"key": names, "time": sent.times[points]}))
-    ]
+    return points[~downtime.covers(sent)[points]]
 
 
 def _explain_peaks(
-    model: SeriesModel, batch: Batch, sent: Arranged, joined: Joined, changed: list[Incident]
+    view: View, batch: Batch, sent: Arranged, joined: Joined, changed: list[Incident]
 ) -> None:
     own = dict(sent.timelines)
     peaks = {
@@ -105,7 +103,7 @@ def _explain_peaks(
         if each.explanation is None
     }
     if points := sorted(peaks):
-        explained = model.explain_points(joined.timelines, joined.values, joined.places[points])
+        explained = view.explanations(joined.places[points])
         records = batch.records(sent.rows[points].tolist())
         for point, why, record in zip(points, explained, records, strict=True):
             peaks[point].explanation, peaks[point].record = msgspec.to_builtins(why), record

@@ -11,12 +11,13 @@ import polars as pl
 import sqlalchemy as sa
 from cachetools import LRUCache
 
+from app.serving.loans import find_loans
 from app.serving.served import Served
 from models.arrays import Flags, Floats, Indices
 from models.history.labels import NO_ENTRIES, in_force
 from models.history.rows import FOR_EVER, locate, spans_of
-from models.series.incidents import QUIET_STEPS
 from models.series.model import SeriesModel
+from models.series.newcomers import Loan
 from models.series.timeline import Timelines
 from models.table.features import Features
 from store import detectors, incidents, labels
@@ -40,6 +41,11 @@ class Context(NamedTuple):
     open_incident_end: int
     """The earliest, or FOR_EVER."""
     labeled_until: int
+    has_silence: bool
+    """Whether an incident of that kind is open."""
+    loan: Loan | None
+    """Of a series that the version never saw, once it has enough points."""
+    loan_is_new: bool = False
 
 
 class Outdated(Exception):
@@ -105,11 +111,7 @@ def _load(
         (served.features, served.model.scorer.context) if served else (Features([]), 0)
     )
     # Whether an incident among late points is over shows in the points after them.
-    ahead = (
-        (2 * QUIET_STEPS * served.model.timing.steps_of(names)).tolist()
-        if served
-        else [0] * len(names)
-    )
+    ahead = (2 * served.model.timing.quiet_of(names)).tolist() if served else [0] * len(names)
     earlier, around, heads = [], [], {}
     for (name, first, last, cached), extent, reach in zip(wanted, extents, ahead, strict=True):
         start = extent.start
@@ -130,12 +132,23 @@ def _load(
     places = locate(points, spans_of((name, -FOR_EVER, FOR_EVER) for name in names))
     open_ends = incidents.earliest_open(connection, detector.id, names)
     labeled = labels.last_labeled(connection, detector.id, names)
+    silent = {each.series for each in incidents.open_silences(connection, detector.id, names)}
+    loans, new_loans = find_loans(connection, served, extents) if served else ({}, {})
+    loans |= new_loans
     for extent, start, stop in zip(extents, *(each.tolist() for each in places), strict=True):
         own = times[start:stop], values[start:stop]
         if head := heads.get(extent.name):
             own = np.concatenate([head.times, own[0]]), np.concatenate([head.values, own[1]])
         until = open_ends.get(extent.name, FOR_EVER), labeled.get(extent.name, -FOR_EVER)
-        yield Context(extent, served.version if served else None, *own, *until)
+        yield Context(
+            extent,
+            served.version if served else None,
+            *own,
+            *until,
+            extent.name in silent,
+            loans.get(extent.name),
+            extent.name in new_loans,
+        )
 
 
 class Joined(NamedTuple):

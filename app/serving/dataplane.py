@@ -49,7 +49,8 @@ class Dataplane:
         """With no context but the batch itself, and no call to the database."""
         if explain:
             _limit_reasons(batch)
-        return self._conclude(served, batch, served.model.score(batch, explain=explain))
+        scored = served.model.score(batch, explain=explain, downtime=served.downtime)
+        return self._conclude(served, batch, scored)
 
     def stream(
         self,

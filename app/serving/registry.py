@@ -13,7 +13,7 @@ from app.serving.served import Served
 from models.checkpoint import archive
 from models.checkpoint.model import Model
 from models.errors import BrokenCheckpoint, Conflict, NotFound, Notice, quoted
-from store import detectors, versions
+from store import detectors, downtimes, versions
 from store.db.connection import Database
 from store.detectors import Detector
 
@@ -80,8 +80,9 @@ class Registry:
             detector = detectors.get(connection, name)
             if version is not None:
                 versions.get(connection, detector.id, version)
+            downtime = downtimes.of(connection, detector.id)
         if version is not None:
-            return Served(detector, version, self._model(detector.id, version))
+            return Served(detector, version, self._model(detector.id, version), downtime)
         if served := self.served.get(name):
             return served
         if name in self.broken:
@@ -102,9 +103,9 @@ class Registry:
                 return old.model
             return archive.load(versions.checkpoint(connection, detector.id, version))
 
-        active = detector.active_version
+        active, downtime = detector.active_version, downtimes.of(connection, detector.id)
         try:
-            served = Served(detector, active, model_of(active)) if active else None
+            served = Served(detector, active, model_of(active), downtime) if active else None
         except BrokenCheckpoint as error:
             cause = f"Version {active} is active, but is not served. {error}"
         else:
@@ -120,6 +121,10 @@ class Registry:
         ):
             with suppress(BrokenCheckpoint, NotFound):
                 return Served(
-                    detector, version, model_of(version), [Notice("broken_checkpoint", cause)]
+                    detector,
+                    version,
+                    model_of(version),
+                    downtime,
+                    [Notice("broken_checkpoint", cause)],
                 )
         return None

@@ -10,6 +10,7 @@ import msgspec
 from models.arrays import Floats
 from models.checkpoint.model import Model
 from models.errors import Notice
+from models.series.downtime import NO_DOWNTIME, Downtime
 from models.table.batch import Batch, read_batch
 from models.table.cells import Table
 from models.table.features import Features
@@ -23,6 +24,7 @@ class Served[M: Model = Any]:
     detector: Detector
     version: int
     model: M
+    downtime: Downtime = NO_DOWNTIME
     notices: list[Notice] = field(default_factory=list)
 
     @cached_property

@@ -1,6 +1,5 @@
 """Store new points of any number of series, and score them in the context of the stored ones."""
 
-import time
 from dataclasses import replace
 from functools import cache
 from itertools import chain, pairwise
@@ -13,17 +12,21 @@ from app.serving.alerting import NO_ALERTING, Alerting, follow_incidents
 from app.serving.context import Context, Contexts, Joined, join
 from app.serving.live_labels import Carried, plan_labels
 from app.serving.served import Served
+from app.serving.silence import follow_silences, now
 from models.arrays import Flags, Indices
 from models.checkpoint.manifest import Timing
 from models.checkpoint.model import Scored
 from models.errors import BadInput, Notice, TooLarge
 from models.history.rows import FOR_EVER, Origin
 from models.limits import MAX_STREAMED_ROWS
-from models.series.model import SeriesModel, arrange_batch, unscored
+from models.series.incidents import Advanced
+from models.series.model import SeriesModel, View, arrange_batch, unscored
+from models.series.newcomers import SETTLED_POINTS, Loan
+from models.series.silence import NOT_DUE
 from models.series.timeline import LONG_GAP_STEPS, Arranged, Timelines, check_rate
 from models.table.batch import Batch, Points
-from models.table.times import DAY, SECOND, to_datetime
-from store import incidents
+from models.table.times import DAY, to_datetime
+from store import incidents, loans
 from store.db.connection import Turn
 from store.detectors import Detector
 from store.history import chunks, totals
@@ -50,6 +53,8 @@ class Stream:
         """What to cache once the turn is committed."""
         self.repeated: Indices = np.empty(0, int)
         """The rows whose time was stored already."""
+        self._silences: list[Advanced] = []
+        self._new_loans: dict[str, Loan] = {}
         _check_times(batch.points.times)
 
     def run(self, turn: Turn, known: Contexts, *, explain: bool) -> Scored:
@@ -61,12 +66,14 @@ class Stream:
         joined = join(contexts, sent.timelines, batch.values[sent.rows])
         scored, alerting = unscored(batch), NO_ALERTING
         if served:
-            scored = served.model.score_within(
-                batch, sent, joined.timelines, joined.values, joined.places, explain=explain
-            )
+            borrowed = {each.extent.name: each.loan for each in contexts if each.loan}
+            view = served.model.view(joined.timelines, joined.values, served.downtime, borrowed)
+            scored = view.results(batch, sent, joined.places, explain=explain)
             alerting = follow_incidents(
-                connection, served, batch, sent, contexts, joined, scored.scores[sent.rows]
+                connection, served, batch, sent, contexts, joined, view, scored.scores[sent.rows]
             )
+            self._silences = follow_silences(connection, served, contexts, joined)
+            self._new_loans = _new_loans(served.model, view, contexts)
             notices += _check_pace(served.model.timing, sent.timelines, joined)
         scored.notices[:0] = notices + _check_order(sent, contexts, joined.new)
         self.repeated = np.flatnonzero(~joined.new[sent.points])
@@ -111,8 +118,10 @@ class Stream:
             sent.timelines, contexts, joined, alerting, plan.amendment.added
         )
         plan.write(turn.write(), self._detector.id)
-        if alerting.changed:
-            incidents.save(turn.connection, self._detector, alerting.changed)
+        if changed := alerting.changed + self._silences:
+            incidents.save(turn.connection, self._detector, changed)
+        if self._served and self._new_loans:
+            loans.add(turn.connection, self._detector.id, self._served.version, self._new_loans)
 
     def _revise(
         self,
@@ -125,6 +134,9 @@ class Stream:
         """The extents of the series that got new points. Their contexts are made on the way."""
         length = self._served.model.scorer.context if self._served else 0
         labeled = dict(entries.sort("end")["key", "end"].iter_rows()) if len(entries) else {}
+        knows = self._served.model.scorer.knows if self._served else bool
+        presences, moment = self._served and self._served.model.timing.presences, now()
+        silent = {each.series for each, _ in self._silences if each.open}
         counts = np.add.reduceat(joined.new, sent.bounds[:-1], dtype=int).tolist()
         firsts, lasts = (
             sent.times[sent.bounds[:-1]].tolist(),
@@ -135,16 +147,25 @@ class Stream:
         for context, count, first, last, (start, stop) in zip(
             contexts, counts, firsts, lasts, bounds, strict=True
         ):
-            name, revision, edited, earliest, end, points = context.extent
+            name, revision, edited, earliest, end, points, due = context.extent
             if not count:
                 continue
             edited = edited if first > end else revision + 1
+            if last > end:
+                due = presences.due(name, last, moment) if presences else NOT_DUE
             extents.append(
                 extent := Extent(
-                    name, revision + 1, edited, min(earliest, first), max(end, last), points + count
+                    name,
+                    revision + 1,
+                    edited,
+                    min(earliest, first),
+                    max(end, last),
+                    points + count,
+                    due,
                 )
             )
-            if length and times[stop - 1] == extent.end:
+            # After late points, a newcomer's context may lack the first ones, and so its loan.
+            if length and (first > end or (times[stop - 1] == extent.end and knows(name))):
                 kept = slice(max(start, stop - length), stop)
                 open_end = alerting.open_ends.get(name, context.open_incident_end)
                 until = max(context.labeled_until, labeled.get(name, -FOR_EVER))
@@ -156,9 +177,25 @@ class Stream:
                         values[kept].copy(),
                         open_end,
                         until,
+                        name in silent if last > end else context.has_silence,
+                        context.loan or self._new_loans.get(name),
                     )
                 )
         return extents
+
+
+def _new_loans(model: SeriesModel, view: View, contexts: list[Context]) -> dict[str, Loan]:
+    """Those to store: of the newcomers that have enough points by now."""
+    lengths, borrows = view.runs.timelines.lengths.tolist(), model.scorer.borrows
+    new = {each.extent.name: each.loan for each in contexts if each.loan_is_new and each.loan}
+    grown = [
+        at
+        for at, each in enumerate(contexts)
+        if each.extent.points < SETTLED_POINTS <= lengths[at]
+        and not each.loan
+        and borrows(each.extent.name)
+    ]
+    return new | view.settle(np.array(grown)) if grown else new
 
 
 def _check_times(times: Indices) -> None:
@@ -166,7 +203,7 @@ def _check_times(times: Indices) -> None:
         raise TooLarge(
             f"A stream request takes {MAX_STREAMED_ROWS:,} points. Upload more as records."
         )
-    if (ahead := times > time.time() * SECOND + DAY).any():
+    if (ahead := times > now() + DAY).any():
         row = int(ahead.argmax())
         raise BadInput(f"Row {row + 1}: {to_datetime(times[row])} is over a day in the future.")
 
@@ -216,6 +253,8 @@ def _check_pace(timing: Timing, sent: Timelines, joined: Joined) -> list[Notice]
     last = times[bounds[1:] - 1] - times.take(bounds[1:] - 2, mode="clip")
     notices = []
     for at in np.flatnonzero((2 * last < steps) | (last > 2 * steps)).tolist():
+        if sent.names[at] in timing.own_pauses:
+            continue  # It keeps no pace.
         new = int(joined.new[sent.bounds[at] : sent.bounds[at + 1]].sum())
         recent = np.diff(times[bounds[at] : bounds[at + 1]][-max(new, _RECENT_STEPS) - 1 :])
         if new and len(recent):

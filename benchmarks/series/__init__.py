@@ -1,1 +1,1 @@
-"""The time-series detector on NASA telemetry and on the SKAB water pump."""
+"""The time-series detector on public data."""

@@ -1,20 +1,22 @@
 """Two ways to run the detector on a case: as a client of the service, or in this process."""
 
 import time
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from msgspec.structs import replace
 
 from benchmarks.series.protocols import Case
 from benchmarks.service import Api
 from models.arrays import Flags, Floats, Indices
 from models.series.options import SeriesOptions
 from models.series.scorer import SeriesScorer
-from models.series.timeline import arrange
-from trainer.series import Run, fit
+from models.series.state import SeriesState
+from models.series.timeline import Pace, arrange
+from models.series.windows import Runs
+from models.table.times import SECOND
+from trainer.series.history import History
+from trainer.series.training import train
 
 DETECTOR = "/detectors/benchmark"
 
@@ -54,31 +56,30 @@ class OverHttp:
 
 
 class InProcess:
-    """Trains once, and can then score with any of the blend's members left out."""
+    """Trains once, and can then score with parts of the detector left out."""
 
     def __init__(self, case: Case, options: SeriesOptions, policy_only: bool = False) -> None:
         self._case = case
-        values, labels = _values(case.history), case.history["label"].to_numpy()
-        runs = [Run(name, values[rows], labels[rows]) for name, rows in _runs(case.history)]
-        self._fit = fit(runs, seed=case.seed, policy_only=policy_only, options=options)
-        self.blend = self._fit.state.blend
+        known, pace, rows = _runs(case.history)
+        labels, steps = (
+            case.history["label"].to_numpy()[rows],
+            [pace.step] * len(known.timelines.names),
+        )
+        history = History(known, np.array(steps), labels, np.zeros(len(labels), bool))
+        self.fit = train(history, seed=case.seed, policy_only=policy_only, options=options).fit
 
-    def verdicts(self, **weights: float) -> Verdicts:
-        state = replace(self._fit.state, blend=replace(self.blend, **weights))
-        scorer, values = SeriesScorer(state, self._fit.graph), _values(self._case.points)
-        scores = np.zeros(len(values))
-        for name, rows in _runs(self._case.points):
-            scores[rows] = np.nan_to_num(scorer.raw(values[rows], name))
-        return Verdicts(scores, scores >= self._fit.threshold)
-
-
-def _values(table: pl.DataFrame) -> Floats:
-    return table.select(pl.exclude("series", "timestamp", "label")).to_numpy()
+    def verdicts(self, state: SeriesState | None = None) -> Verdicts:
+        runs, _, rows = _runs(self._case.points)
+        scorer, scores = SeriesScorer(state or self.fit.state, self.fit.graph), np.zeros(len(rows))
+        scores[rows] = np.nan_to_num(scorer.score(runs, np.arange(len(rows))))
+        return Verdicts(scores, scores >= self.fit.threshold)
 
 
-def _runs(table: pl.DataFrame) -> Iterator[tuple[str, Indices]]:
-    """The series and rows of each run, cut as the service cuts them."""
-    timelines, rows, _ = arrange(table["series"], table["timestamp"].to_numpy())
-    starts = timelines.run_starts(np.full(len(timelines.names), timelines.usual_step() or 1))
-    names = [timelines.names[owner] for owner in timelines.owners(starts)]
-    return zip(names, np.split(rows, starts[1:]), strict=True)
+def _runs(table: pl.DataFrame) -> tuple[Runs, Pace, Indices]:
+    """Also the row of each point."""
+    timelines, rows, _ = arrange(table["series"], table["timestamp"].to_numpy() * SECOND)
+    pace = timelines.usual_pace()
+    assert pace
+    values = table.select(pl.exclude("series", "timestamp", "label")).to_numpy()[rows]
+    starts = timelines.run_starts(np.full(len(timelines.names), pace.pause))
+    return Runs(timelines, values, starts), pace, rows

@@ -7,10 +7,30 @@ from sklearn.metrics import average_precision_score, precision_recall_fscore_sup
 
 from benchmarks.series.detectors import Verdicts
 from benchmarks.series.protocols import Case
-from models.arrays import Flags
+from models.arrays import Flags, Indices
 
 Outcome = tuple[Case, Verdicts]
 Figures = dict[str, float]
+
+# In points: the calm before an alert, and how far from an event's ends one may open.
+_PAUSE, _EARLY, _LATE = 20, 2, 10
+
+
+def alert_figures(outcomes: Sequence[Outcome]) -> Figures:
+    """An event is caught if an alert opens near it, and any other alert is false."""
+    return _mean([_alert_seed(*outcome) for outcome in outcomes])
+
+
+def flagged_shares(outcomes: Sequence[Outcome]) -> Figures:
+    return _mean(
+        [
+            {
+                "Faulty points flagged": flagged[case.anomalous].mean(),
+                "False alarms": flagged[case.judged & ~case.anomalous].mean(),
+            }
+            for case, (_, flagged) in outcomes
+        ]
+    )
 
 
 def nasa_figures(outcomes: Sequence[Outcome]) -> Figures:
@@ -24,25 +44,38 @@ def nasa_figures(outcomes: Sequence[Outcome]) -> Figures:
 
 
 def skab_figures(outcomes: Sequence[Outcome]) -> Figures:
-    """The mean over seeds."""
-    seeds = [_skab_seed(*outcome) for outcome in outcomes]
-    return {name: float(np.mean([seed[name] for seed in seeds])) for name in seeds[0]}
+    return _mean([_skab_seed(*outcome) for outcome in outcomes])
 
 
 def all_anomalous(case: Case) -> Verdicts:
     return Verdicts(np.ones(len(case.points)), np.ones(len(case.points), bool))
 
 
-def at_random(case: Case) -> Verdicts:
-    """Flags as many points as are anomalous, which no real detector is told."""
-    scores = np.random.default_rng([case.seed, len(case.points)]).random(len(case.points))
-    return Verdicts(scores, scores > 1 - case.anomalous[case.judged].mean())
+def _mean(seeds: Sequence[Figures]) -> Figures:
+    return {name: float(np.mean([seed[name] for seed in seeds])) for name in seeds[0]}
+
+
+def _alert_seed(case: Case, verdicts: Verdicts) -> Figures:
+    # Each series is moved away from the one before, so that no stretch spans two.
+    places = np.arange(len(case.points)) + 2 * _PAUSE * case.points["series"].rle_id().to_numpy()
+
+    def stretches(flags: Flags) -> tuple[Indices, Indices]:
+        own = places[flags & case.judged]
+        apart = np.diff(own) > _PAUSE
+        return np.append(own[:1], own[1:][apart]), np.append(own[:-1][apart], own[-1:])
+
+    (alerts, _), (firsts, lasts) = stretches(verdicts.flagged), stretches(case.anomalous)
+    near = (alerts[:, None] >= firsts - _EARLY) & (alerts[:, None] <= lasts + _LATE)
+    caught, false = int(near.any(axis=0).sum()), int((~near.any(axis=1)).sum())
+    f1 = 2 * caught / (len(firsts) + caught + false)
+    return {"Alert F1": f1, "Events": len(firsts), "Caught": caught, "False alerts": false}
 
 
 def _skab_seed(case: Case, verdicts: Verdicts) -> Figures:
     def auc_pr(rows: Flags) -> float:
         return average_precision_score(case.anomalous[rows], verdicts.scores[rows])
 
+    assert case.unlabeled_type is not None
     truth, flagged = case.anomalous[case.judged], verdicts.flagged[case.judged]
     return {
         "F1": _precision_recall_f1(truth, flagged)[2],

@@ -1,9 +1,10 @@
 """What the detector is given, and which of its verdicts are judged."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,10 @@ _FIRST_TIMESTAMP = 1_600_000_000
 # The list of anomalies names this channel twice, with different ranges.
 _AMBIGUOUS_CHANNEL = "P-2"
 _SKAB_KNOWN_POINTS = 400
+_PLANT_STEP, _PLANT_RUNS_APART, _PLANT_FAULT_START = 180, 3 * 86_400, 160
+_PLANT_LABELED_RUNS = ("d02", "d10", "d13", "d19", "d20")
+
+Half = Literal["both", "tuning", "confirming"]
 
 
 @dataclass(frozen=True)
@@ -26,9 +31,48 @@ class Case:
     """The table to score. The flags below have one entry for each of its rows."""
     anomalous: Flags
     judged: Flags
-    unlabeled_type: Flags
-    """From a run whose type of fault is never labeled."""
     seed: int
+    unlabeled_type: Flags | None = None
+    """From a run whose type of fault is never labeled."""
+
+
+def half_of[Item](items: Sequence[Item], half: Half) -> Sequence[Item]:
+    """Defaults are chosen on every other item, and the rest confirm them."""
+    return items if half == "both" else items[half == "confirming" :: 2]
+
+
+def wsd(data: Path, labeled: bool, half: Half, seed: int) -> Case:
+    """The first half of each KPI is the history, and the second halves are judged."""
+    table = pl.read_parquet(data / "wsd.parquet")
+    table = table.filter(pl.col("kpi").is_in(half_of(sorted(set(table["kpi"])), half)))
+    table = table.with_columns(series=pl.col("kpi").cast(pl.String)).drop("kpi")
+    early = table.select((pl.int_range(pl.len()) < pl.len() // 2).over("series")).to_series()
+    history = table.filter(early).with_columns(pl.col("label") * int(labeled))
+    return Case(
+        history, table.drop("label"), table["label"].to_numpy() == 1, ~early.to_numpy(), seed
+    )
+
+
+def tennessee_eastman(data: Path, labeled: bool, half: Half, seed: int) -> Case:
+    """One series, whose runs lie days apart. False alarms are counted in the run with no fault."""
+    faults = [f"d{number:02}_te" for number in half_of(range(22), half) if number]
+    known = ["d00", *_PLANT_LABELED_RUNS * labeled]
+    with np.load(data / "tep/runs.npz") as arrays:
+        table = pl.concat(
+            pl.DataFrame(arrays[name], orient="row").with_columns(
+                series=pl.lit("plant"),
+                timestamp=pl.int_range(pl.len()) * _PLANT_STEP
+                + (_FIRST_TIMESTAMP + place * _PLANT_RUNS_APART),
+                run=pl.lit(name),
+                label=pl.lit(not name.startswith("d00"), pl.Int8),
+            )
+            for place, name in enumerate([*known, "d00_te", *faults])
+        )
+    history, later = (table.filter(pl.col("run").is_in(known) == each) for each in (True, False))
+    begun = later.select(pl.int_range(pl.len()).over("run") >= _PLANT_FAULT_START).to_series()
+    faulty = later["label"] == 1
+    anomalous, judged = (faulty & begun).to_numpy(), (~faulty | begun).to_numpy()
+    return Case(history.drop("run"), later.drop("run", "label"), anomalous, judged, seed)
 
 
 def nasa(data: Path, spacecraft: str, share: float, seed: int) -> Iterator[Case]:
@@ -52,7 +96,7 @@ def nasa(data: Path, spacecraft: str, share: float, seed: int) -> Iterator[Case]
         )
         history = points.with_columns(label=labeled.astype(np.int8))
         judged = (position >= len(train)) & ~labeled
-        yield Case(history, points, anomalous, judged, np.zeros_like(judged), seed)
+        yield Case(history, points, anomalous, judged, seed)
 
 
 def skab(data: Path, seed: int) -> Case:

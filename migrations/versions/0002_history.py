@@ -23,6 +23,7 @@ def upgrade() -> None:
     )
     op.add_column("uploads", sa.Column("label_column", sa.Text))
     op.add_column("uploads", sa.Column("settings_before", sa.JSON))
+    op.add_column("incidents", sa.Column("kind", sa.Text, nullable=False, server_default="anomaly"))
     for table in ("jobs", "versions"):
         op.execute(f"ALTER TABLE {table} RENAME COLUMN last_label_id TO clock")
     convert(op.get_bind())
@@ -60,7 +61,15 @@ def _create_tables() -> None:
         _part_of("detectors", "detector_id", primary_key=True),
         sa.Column("name", _KEY, primary_key=True),
         *_required(sa.BigInteger, "revision", "edited", "start", "end", "points"),
+        sa.Column("due", sa.BigInteger, nullable=False, server_default="0"),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "loans",
+        _part_of("detectors", "detector_id", primary_key=True),
+        sa.Column("series", _KEY, primary_key=True),
+        sa.Column("version", sa.Integer, primary_key=True),
+        *_required(sa.Text, "terms"),
     )
     _numbered(
         "history",

@@ -7,6 +7,7 @@ import zipfile
 import msgspec
 import numpy as np
 
+from models.arrays import array_from_text, array_to_text
 from models.checkpoint.manifest import FORMAT, Manifest
 from models.checkpoint.model import Model
 from models.errors import BrokenCheckpoint
@@ -28,7 +29,10 @@ def checksum(graph: bytes) -> str:
 def pack(manifest: Manifest, graph: bytes) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in ((_MANIFEST, msgspec.json.encode(manifest)), (_GRAPH, graph)):
+        for name, content in (
+            (_MANIFEST, msgspec.json.encode(manifest, enc_hook=array_to_text)),
+            (_GRAPH, graph),
+        ):
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
     return buffer.getvalue()
 
@@ -50,7 +54,7 @@ def _load(checkpoint: bytes) -> Model:
         manifest_json, graph = archive.read(_MANIFEST), archive.read(_GRAPH)
     if (found := msgspec.json.decode(manifest_json, type=_Header).format) > FORMAT:
         raise ValueError(f"its format {found} needs a newer anomalyd")
-    manifest = msgspec.json.decode(manifest_json, type=Manifest)
+    manifest = msgspec.json.decode(manifest_json, type=Manifest, dec_hook=array_from_text)
     if checksum(graph) != manifest.graph_sha256:
         raise ValueError("its graph does not match its checksum")
     model = model_of(manifest, graph)

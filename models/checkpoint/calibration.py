@@ -15,6 +15,7 @@ from models.arrays import Floats
 _DECADES_AT_MIDPOINT = 2.0
 _KNOTS = 120
 _FAR = 1e12
+_RAREST_SHOWN = 5.99
 
 
 def score_at(false_alarm_rate: float) -> float:
@@ -33,8 +34,11 @@ class Calibration(msgspec.Struct, dict=True):
     decades: list[float]
 
     @classmethod
-    def fit(cls, usual: Floats) -> Calibration:
-        """From the raw scores of usual records."""
+    def fit(cls, usual: Floats, reachable: float | None = None) -> Calibration:
+        """From the raw scores of usual records.
+
+        A score that is `reachable` counts as one in a million at most, as no history can show more.
+        """
         usual = np.sort(usual[np.isfinite(usual)]).astype(np.float64)
         tails = np.geomspace(1, 1 / len(usual), _KNOTS)
         knots = np.unique(np.quantile(usual, 1 - tails, method="higher"))
@@ -44,6 +48,8 @@ class Calibration(msgspec.Struct, dict=True):
         span = knots[-1] - knots[0] or 1.0
         tail = min(int(np.searchsorted(decades, decades[-1] / 2)), len(knots) - 2)
         slope = (decades[-1] - decades[tail]) / (knots[-1] - knots[tail]) if tail >= 0 else 1.0
+        if reachable is not None and reachable > knots[-1]:
+            slope = min(slope, (_RAREST_SHOWN - decades[-1]) / (reachable - knots[-1]))
         return cls(
             raw=[float(knots[0] - span), *knots.tolist(), float(knots[-1] + _FAR * span)],
             decades=[0.0, *decades.tolist(), float(decades[-1] + _FAR * span * slope)],

@@ -8,6 +8,7 @@ from models.arrays import Flags, Floats
 from models.checkpoint.manifest import Manifest
 from models.checkpoint.reasons import Explanation
 from models.errors import Notice
+from models.series.downtime import NO_DOWNTIME, Downtime
 from models.table.batch import Batch
 
 
@@ -44,8 +45,10 @@ class Model(ABC):
         self.manifest = manifest
 
     @abstractmethod
-    def score(self, batch: Batch, *, explain: bool = False) -> Scored:
-        """With no context but the batch's own rows."""
+    def score(
+        self, batch: Batch, *, explain: bool = False, downtime: Downtime = NO_DOWNTIME
+    ) -> Scored:
+        """With no context but the batch's own rows, less those in `downtime`."""
 
     @abstractmethod
     def probe(self, values: Floats) -> Floats:

@@ -26,6 +26,15 @@ class Reason:
     """This column's part in the score, from 0 to 1."""
     usual_range: tuple[float, float] | None = None
     usual_values: list[str] | None = None
+    expected: float | None = None
+    """In a series: the channel's expected value at that point, in its own units."""
+    low: float | None = None
+    high: float | None = None
+    """99% of its usual values lie between these, at that point."""
+    given: list[str] | None = None
+    """The channels that the expectation follows from, if it does."""
+    summary: str | None = None
+    """The same in words."""
 
 
 @dataclass
@@ -47,6 +56,10 @@ def deviations(features: Floats, low: Floats, high: Floats) -> Floats:
     return np.nan_to_num(np.arcsinh((features - (low + high) / 2) / reach))
 
 
+def _shares(weights: Floats) -> Floats:
+    return weights.clip(0) / (weights.clip(0).sum() or 1)
+
+
 class Explainer:
     """Turns each column's weight in a score into reasons."""
 
@@ -59,17 +72,28 @@ class Explainer:
             self._features.sources, per_feature, len(self._features.encodings)
         ).astype(float)
 
+    def strongest(self, per_feature: Floats) -> Floats:
+        """Like `per_column`, but a column weighs as much as its heaviest feature."""
+        weights = np.zeros(len(self._features.encodings))
+        np.maximum.at(weights, self._features.sources, per_feature)
+        return weights
+
+    def reasons(
+        self, values: Floats, weights: Floats, usual: tuple[Floats, Floats]
+    ) -> list[Reason]:
+        """`usual` is the usual range of each feature."""
+        shares = _shares(weights)
+        return [
+            self._reason(index, float(values[index]), float(shares[index]), usual)
+            for index in np.argsort(-shares, kind="stable")[:_MOST_REASONS]
+            if shares[index] >= _SMALLEST_SHARE * shares.max() > 0
+        ]
+
     def explanation(
         self, values: Floats, weights: Floats, away: Floats, usual: tuple[Floats, Floats]
     ) -> Explanation:
-        """`away` holds the row's `deviations` from `usual`, the usual range of each feature."""
-        shares = weights.clip(0) / (weights.clip(0).sum() or 1)
-        leading = np.argsort(-shares, kind="stable")[:_MOST_REASONS]
-        reasons = [
-            self._reason(index, float(values[index]), float(shares[index]), usual)
-            for index in leading
-            if shares[index] >= _SMALLEST_SHARE * shares.max() > 0
-        ]
+        """`away` holds the row's `deviations` from `usual`."""
+        shares, reasons = _shares(weights), self.reasons(values, weights, usual)
         # Alike: on the columns that drive the score, far closer to an anomaly than to the usual.
         focus = shares[self._features.sources] ** 2
         distances = (self._anomalies - away) ** 2 @ focus

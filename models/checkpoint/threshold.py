@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from models.arrays import Floats
-from models.checkpoint.calibration import score_at
+from models.checkpoint.calibration import false_alarm_rate_at, score_at
 
 
 class Thresholds(msgspec.Struct):
@@ -17,6 +17,8 @@ class Thresholds(msgspec.Struct):
     alert_rates: list[float]
     scores: list[float]
     """The score that flags each of `alert_rates`, among the training records."""
+    weekly_incidents: list[float] = []
+    """Of a series detector: how many each of those scores opens in a series."""
 
     @classmethod
     def fit(cls, auto: float, scores: Floats) -> Thresholds:
@@ -26,9 +28,21 @@ class Thresholds(msgspec.Struct):
     def alert_rate_at(self, threshold: float) -> float:
         return float(np.interp(threshold, self.scores[::-1], self.alert_rates[::-1], right=0))
 
+    def score_for_incidents(self, per_week: float) -> float:
+        """Beyond what the history shows, the score's own scale of rarity goes on."""
+        rarest = int(np.searchsorted(self.weekly_incidents, 0, side="right"))
+        if rarest == len(self.scores):
+            return self.auto
+        if per_week < self.weekly_incidents[rarest]:
+            rate = (
+                false_alarm_rate_at(self.scores[rarest]) * per_week / self.weekly_incidents[rarest]
+            )
+            return score_at(rate) if rate else self.scores[rarest]
+        return self.scores[int(np.searchsorted(self.weekly_incidents, per_week, side="right")) - 1]
+
 
 class ThresholdRule(BaseModel):
-    """Exactly one of the four."""
+    """Exactly one of the five."""
 
     model_config = ConfigDict(
         extra="forbid", json_schema_extra={"examples": [{"alert_rate": 0.02}]}
@@ -42,11 +56,14 @@ class ThresholdRule(BaseModel):
     false_alarm_rate: float | None = Field(
         None, gt=0, lt=1, description="The share flagged of usual records."
     )
+    incidents_per_week: float | None = Field(
+        None, ge=1e-6, le=1e6, description="For each series, on data like the history."
+    )
 
     @model_validator(mode="after")
     def _exactly_one(self) -> Self:
         if len(self.model_dump(exclude_none=True)) != 1:
-            raise ValueError("give exactly one of auto, value, alert_rate and false_alarm_rate")
+            raise ValueError(f"give exactly one of {', '.join(type(self).model_fields)}")
         return self
 
     @property
@@ -57,4 +74,6 @@ class ThresholdRule(BaseModel):
     def resolve(self, version: Thresholds) -> float:
         if self.alert_rate:
             return float(np.interp(self.alert_rate, version.alert_rates, version.scores))
+        if self.incidents_per_week:
+            return version.score_for_incidents(self.incidents_per_week)
         return version.auto if self.fixed is None else self.fixed

@@ -18,3 +18,5 @@ class Snapshot:
     of `tables`, and `alerted`: whether they lie in an incident that nobody has reviewed."""
     trusted: set[str]
     """Columns whose type the user set, and that are therefore learned from whatever they hold."""
+    zone: str = "UTC"
+    """Whose clock daily and weekly cycles follow."""

@@ -1,156 +1,139 @@
 """Raw scores for points of any number of series, many side by side in each pass."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 
 from models.arrays import Flags, Floats, Indices
 from models.checkpoint.runtime import Runtime
-from models.series.baseline import WATCHED_ROWS, Description, departures, step_sizes
-from models.series.state import SeriesState
-from models.series.statistics import (
+from models.series import newcomers
+from models.series.expectation import Baselines, Expected
+from models.series.findings import Findings
+from models.series.incidents import QUIET_STEPS
+from models.series.newcomers import UNJUDGED, Loan
+from models.series.state import CONTEXT_POINTS, SeriesState, belief, novelty
+from models.series.surprises import (
     CONTEXT,
-    WATCHED_CONTEXT,
-    piece_length,
-    trailing_statistics,
-    watched_statistics,
+    Surprise,
+    against_limits,
+    beyond_doubt,
+    surprises,
+    trailing,
 )
-from models.table.scaling import scale
+from models.series.windows import Runs, Window, windows
 
-# Windows are described together up to this many values, which then stay in the CPU's cache.
-_VALUES_AT_ONCE = 65_536
-
-
-class Wanted(NamedTuple):
-    """The points to score, in rising order."""
-
-    points: Indices
-    """Rows of the values."""
-    depths: Indices
-    """How many points of its run come before each."""
-    baselines: Indices
-    """From `SeriesScorer.baselines_of`."""
+type Loans = Mapping[str, Loan]
+NO_LOANS: Loans = MappingProxyType({})
+# A jump is a turn only after this many points without one.
+_CALM_POINTS = 32
 
 
-class _Pass(NamedTuple):
-    """Pieces of equal length, side by side."""
+class Pass(NamedTuple):
+    window: Window
+    own: Baselines
+    """One for each piece."""
+    expected: Expected
+    surprises: Floats
+    """[len(Surprise), lead + length, pieces, columns], in units of their limits."""
 
-    window: Floats
-    """[context + length, pieces, channels]; NaN before a run's start."""
-    baselines: Indices
-    filled: Flags
-    """[length, pieces]: false in the padding that makes the lengths equal."""
-    places: Indices
-    """The filled points' places among the wanted ones."""
+    @property
+    def novelty(self) -> Floats:
+        """Of the filled points."""
+        return novelty(self.surprises[:, -len(self.window.filled) :])[self.window.filled]
 
 
 class SeriesScorer:
-    def __init__(self, state: SeriesState, graph: bytes) -> None:
-        self._state, self._runtime = state, Runtime(graph)
-        self.context = CONTEXT if state.inputs else WATCHED_CONTEXT
+    """`points` rise. `loans` are those of the newcomers whose first points `runs` lacks."""
+
+    def __init__(self, state: SeriesState, graph: bytes | None) -> None:
+        self._state, self._runtime = state, Runtime(graph) if graph and state.inputs else None
+        # The agent's slow statistics read a counter's rate, which takes one more point.
+        agent_reads = (
+            max(CONTEXT_POINTS + 1, CONTEXT + state.inputs.encoder_context) if state.inputs else 0
+        )
+        self.context = max(CONTEXT_POINTS, agent_reads)
         """How many earlier points it reads."""
-        self._numbers = {series: number for number, series in enumerate(state.baselines, 1)}
-        every = [state.pooled, *state.baselines.values()]
-        scalings = [(each.units.scaling.centre, each.units.scaling.spread) for each in every]
-        self._scalings = np.array(scalings).swapaxes(0, 1)
-        self._usual_steps = np.array([each.units.usual_step for each in every], np.float32)
-        envelopes = [(each.centre, each.below, each.above) for each in every]
-        self._envelopes = np.moveaxis(np.array(envelopes, np.float32), 0, 2)
+        self._numbers = {series: number for number, series in enumerate(state.names)}
 
     def knows(self, series: str) -> bool:
         """Whether the series has a baseline of its own."""
         return series in self._numbers
 
-    def baselines_of(self, names: list[str]) -> Indices:
-        return np.array([self._numbers.get(series, 0) for series in names], int)
+    def borrows(self, series: str) -> bool:
+        """Whether the series is judged by a loan."""
+        return series not in self._numbers
 
-    def usual_range(self, series: str) -> tuple[Floats, Floats]:
-        """Where 99% of each channel's usual values lie, in raw units."""
-        baseline = self._state.baselines.get(series, self._state.pooled)
-        return np.array(baseline.low), np.array(baseline.high)
-
-    def raw(self, values: Floats, series: str, first: int = 0) -> Floats:
-        """`score` for one run of one series, from its point `first` on."""
-        return self.score(values, self._run(series, first, len(values)))
-
-    def blame(self, values: Floats, series: str, first: int = 0) -> Floats:
-        """`departures` for the same."""
-        return self.departures(values, self._run(series, first, len(values)))
-
-    def _run(self, series: str, first: int, stop: int) -> Wanted:
-        points = np.arange(first, stop)
-        return Wanted(points, points, self.baselines_of([series]).repeat(len(points)))
-
-    def score(self, values: Floats, wanted: Wanted) -> Floats:
-        """For [points, channels] in raw units. NaN at a depth under `warmup_points`."""
-        scores = np.empty(len(wanted.points))
-        for each in self._passes(values, wanted):
-            blame, description = self._describe(each)
-            opinions = self._opinions(description)[each.filled] if description else None
-            scores[each.places] = self._state.blend.score(blame.max(axis=1), opinions)
-        scores[wanted.depths < self._state.warmup_points] = np.nan
+    def score(self, runs: Runs, points: Indices, loans: Loans = NO_LOANS) -> Floats:
+        """NaN for the first points of a newcomer."""
+        scores = np.full(len(points), np.nan)
+        for each in self.passes(runs, points, loans):
+            scores[each.window.places] = self._state.blend.score(each.novelty, self.belief(each))
         return scores
 
-    def departures(self, values: Floats, wanted: Wanted) -> Floats:
-        """[points, channels]: how far each channel departs from its baseline, in spreads."""
-        blame = np.empty((len(wanted.points), values.shape[1]))
-        for each in self._passes(values, wanted):
-            blame[each.places] = self._describe(each)[0]
-        return blame
+    def settle(self, runs: Runs, owners: Indices) -> list[Loan]:
+        """The lasting loans of these newcomers, whose first SETTLED_POINTS the timelines hold."""
+        return newcomers.borrow(self._state, runs, owners, newcomers.SETTLED_POINTS)
 
-    def _describe(self, pieces: _Pass) -> tuple[Floats, Description | None]:
-        """The filled points' departures; and all statistics, if a graph reads them."""
-        levels = scale(pieces.window, *self._scalings.take(pieces.baselines, axis=1))
-        steps = step_sizes(pieces.window, levels, self._usual_steps[pieces.baselines])
-        description = None
-        if self._state.inputs:
-            description = Description(levels, trailing_statistics(levels[1:], steps))
-            watched = description.statistics.take(WATCHED_ROWS, axis=1)
-        else:
-            watched = watched_statistics(levels[1:], steps)
-        envelope = self._envelopes.take(pieces.baselines, axis=2)
-        return departures(watched, *envelope)[pieces.filled], description
+    def turns(self, runs: Runs, points: Indices, loans: Loans = NO_LOANS) -> Flags:
+        """Where a fault that has lasted changes sharply, and not back toward what is expected."""
+        turns = np.zeros(len(points), bool)
+        for window, _, _, found in self.passes(runs, points, loans, lead=_CALM_POINTS):
+            jumps, errors = found[Surprise.JUMP], found[Surprise.POINT]
+            sharp = np.abs(jumps).max(axis=-1) >= 1
+            calm = ~trailing(sharp[:-1], _CALM_POINTS, np.logical_or)
+            lasted = novelty(found[:, _CALM_POINTS - QUIET_STEPS : -QUIET_STEPS]) >= 1
+            away = (np.abs(jumps) >= 1) & (jumps * errors > 0) & (np.abs(errors) >= 1)
+            turns[window.places] = (calm & lasted & away[_CALM_POINTS:].any(axis=-1))[window.filled]
+        return turns
 
-    def _opinions(self, description: Description) -> Floats:
-        """[length, pieces, 2]. The graph reads only the past, so pieces can follow each other."""
+    def findings(self, runs: Runs, points: Indices, loans: Loans = NO_LOANS) -> Findings:
+        found = Findings.empty(len(points), runs.values.shape[1])
+        for each in self.passes(runs, points, loans):
+            window, own, expected, scaled = each
+            found.add(window, self._state.expectation, own, expected, scaled)
+            found.alike[window.places] = self.belief(each) > 0.5
+        return found
+
+    def passes(
+        self, runs: Runs, points: Indices, loans: Loans = NO_LOANS, lead: int = 0
+    ) -> Iterator[Pass]:
+        """Each has the surprises of at least `lead` points before its own."""
+        if not len(points):
+            return
+        state, context = self._state, CONTEXT + lead
+        if state.inputs and not lead:
+            lead, context = state.inputs.encoder_context, self.context
+        numbers = np.array([self._numbers.get(name, -1) for name in runs.timelines.names])
+        baselines, rows = newcomers.assign(state, numbers, runs, points, loans)
+        judged = np.flatnonzero(rows != UNJUDGED) if rows.min() == UNJUDGED else None
+        if judged is not None:
+            points, rows = points[judged], rows[judged]
+        for window in windows(runs, points, rows, context):
+            own, first = self.baselines_at(baselines, window.baselines), context - lead - CONTEXT
+            signals, _, _, errors, doubts = expected = state.expectation.at(
+                own, window.times, window.values
+            )
+            found = surprises(errors[first:], signals[first:], own.jitter, own.stride, doubts)
+            if judged is not None:
+                window = window._replace(places=judged[window.places])
+            yield Pass(window, own, expected, against_limits(found, own.limits))
+
+    def baselines_at(self, baselines: Baselines, rows: Indices) -> Baselines:
+        """One for each piece of a window."""
+        return baselines.take(rows)
+
+    def table(self, of: Pass) -> Floats:
+        """The agent's inputs."""
         assert self._state.inputs
-        table = self._state.inputs.table(description).swapaxes(0, 1)
-        pieces, rows, columns = table.shape
-        opinions = np.empty((pieces * rows, 2), np.float32)
-        lead = self._state.inputs.encoder_context
-        opinions[lead:] = self._runtime.run(table.reshape(-1, columns))
-        return opinions.reshape(pieces, rows, 2)[:, lead:].swapaxes(0, 1)
+        errors, unit = of.expected.errors, of.own.limits[:, :, Surprise.POINT].min(axis=1)
+        sure = beyond_doubt(errors, of.expected.doubts)
+        return self._state.inputs.table(of.surprises, errors / unit, sure / unit)
 
-    def _passes(self, values: Floats, wanted: Wanted) -> Iterator[_Pass]:
-        context, channels = self.context, values.shape[1]
-        for firsts, lengths in _pieces(wanted, piece_length(channels)):
-            offsets = np.arange(-context, lengths.max())[:, None]
-            most = max(1, _VALUES_AT_ONCE // (len(offsets) * channels))
-            for start in range(0, len(firsts), most):
-                first, length = firsts[start : start + most], lengths[start : start + most]
-                window = values.take(wanted.points[first] + offsets, axis=0, mode="clip")
-                if (depths := wanted.depths[first]).min() < context:
-                    window[offsets < -depths] = np.nan
-                filled = offsets[context:] < length
-                places = (first + offsets[context:])[filled]
-                yield _Pass(window, wanted.baselines[first], filled, places)
-
-
-def _pieces(wanted: Wanted, longest: int) -> Iterator[tuple[Indices, Indices]]:
-    """Cuts the wanted points into consecutive ones of one run, and groups those by length.
-
-    Yields each group's first places among the wanted points, and its lengths.
-    """
-    points, depths, _ = wanted
-    if len(points) == 1:
-        yield np.zeros(1, int), np.ones(1, int)
-        return
-    starts = (np.diff(points, prepend=-2) != 1) | (depths == 0)
-    starts[::longest] = True
-    firsts = np.flatnonzero(starts)
-    lengths = np.diff(firsts, append=len(points))
-    # Lengths within a factor of two share a group.
-    groups = np.frexp(lengths - 1)[1]
-    for group in np.unique(groups):
-        yield firsts[groups == group], lengths[groups == group]
+    def belief(self, of: Pass) -> Floats | float:
+        """The agent's, for the filled points."""
+        if not self._runtime:
+            return 0.0
+        filled = of.window.filled
+        return belief(self._runtime.run(self.table(of)).reshape(filled.shape)[filled])

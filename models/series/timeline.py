@@ -12,10 +12,29 @@ from models.arrays import Flags, Indices
 from models.errors import BadInput, Notice
 from models.table.times import SECOND
 
-# A pause of more than this many usual steps starts a new run.
+# A pause of more than this many usual steps starts a new run, unless such pauses are common.
 LONG_GAP_STEPS = 10
+_COMMON_GAPS = 0.01
 _SHOWS_A_PACE = 10
 MANY_REPEATS = 0.2
+
+
+class Pace(NamedTuple):
+    step: int
+    """The median time from one point to the next."""
+    pause: int
+    """The longest that is usual."""
+
+    @classmethod
+    def of(cls, gaps: Indices) -> Pace:
+        step = int(np.median(gaps))
+        return cls(step, max(LONG_GAP_STEPS * step, int(1.5 * cls.common_gap(gaps))))
+
+    @staticmethod
+    def common_gap(gaps: Indices) -> int:
+        """The longest that is no exception. It takes three, however short the series."""
+        rank = max(0, len(gaps) - max(3, int(_COMMON_GAPS * len(gaps))))
+        return int(np.partition(gaps, rank)[rank])
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,23 +61,21 @@ class Timelines:
         """Which of `names` each of these points belongs to."""
         return self.bounds.searchsorted(points, side="right") - 1
 
-    def run_starts(self, steps: Indices) -> Indices:
-        """Where each run without a long gap starts, given each series' usual step."""
+    def run_starts(self, pauses: Indices) -> Indices:
+        """Where each run without a long gap starts, given each series' longest usual pause."""
         starts = np.empty(len(self.times) + 1, bool)
-        longest = (LONG_GAP_STEPS * steps).repeat(self.lengths)
-        starts[1:-1] = self.times[1:] - self.times[:-1] > longest[1:]
+        starts[1:-1] = self.times[1:] - self.times[:-1] > pauses.repeat(self.lengths)[1:]
         starts[self.bounds] = True
         return starts[:-1].nonzero()[0]
 
-    def usual_step(self) -> int | None:
-        """The median time from one point to the next."""
-        steps = np.delete(np.diff(self.times), self.bounds[1:-1] - 1)
-        return int(np.median(steps)) if len(steps) else None
+    def usual_pace(self) -> Pace | None:
+        gaps = np.delete(np.diff(self.times), self.bounds[1:-1] - 1)
+        return Pace.of(gaps) if len(gaps) else None
 
-    def own_steps(self, fewest_points: int = _SHOWS_A_PACE) -> dict[str, int]:
-        """The usual step of each series that is long enough to show one."""
+    def own_paces(self, fewest_points: int = _SHOWS_A_PACE) -> dict[str, Pace]:
+        """Of each series that is long enough to show one."""
         return {
-            series: int(np.median(np.diff(self.times[points])))
+            series: Pace.of(np.diff(self.times[points]))
             for series, points in self
             if points.stop - points.start >= fewest_points
         }
@@ -110,9 +127,9 @@ def check_repeats(first_rows: Indices, differs: Flags) -> list[Notice]:
 
 
 def check_gaps(timelines: Timelines) -> list[Notice]:
-    step, own = timelines.usual_step() or 1, timelines.own_steps()
-    steps = np.array([own.get(series, step) for series in timelines.names])
-    gaps = len(timelines.run_starts(steps)) - len(timelines.names)
+    usual, own = timelines.usual_pace() or Pace(1, 1), timelines.own_paces()
+    pauses = np.array([own.get(series, usual).pause for series in timelines.names])
+    gaps = len(timelines.run_starts(pauses)) - len(timelines.names)
     detail = f"{gaps:,} gaps last over {LONG_GAP_STEPS} usual steps; no window crosses them."
     return [Notice("long_gaps", detail)] if gaps else []
 

@@ -8,6 +8,7 @@ from models.arrays import Floats
 from models.checkpoint.manifest import Manifest
 from models.checkpoint.model import DriftLimits, Model, Scored
 from models.checkpoint.reasons import Explainer, Explanation, deviations
+from models.series.downtime import NO_DOWNTIME, Downtime
 from models.table.batch import Batch
 from models.table.schema import NUMERIC
 from models.tabular.scorer import TabularScorer, TabularState
@@ -31,7 +32,9 @@ class TabularModel(Model):
         self._typical = np.array([profile.typical for profile in manifest.profiles])
         self.usual_range = np.array(manifest.reason_basis.low), np.array(manifest.reason_basis.high)
 
-    def score(self, batch: Batch, *, explain: bool = False) -> Scored:
+    def score(
+        self, batch: Batch, *, explain: bool = False, downtime: Downtime = NO_DOWNTIME
+    ) -> Scored:
         scored = Scored(self.score_values(batch.values), {"record_id": batch.ids})
         if explain:
             scored.explanations = [self.explain(row) for row in batch.values]

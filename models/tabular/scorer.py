@@ -1,5 +1,7 @@
 """Scores tabular records with a trained graph."""
 
+from typing import ClassVar
+
 import msgspec
 import numpy as np
 
@@ -12,6 +14,8 @@ _BLOCK_CELLS = 2**18
 
 
 class TabularState(msgspec.Struct, tag="tabular"):
+    kind: ClassVar[str] = "tabular"
+
     scaling: Scaling
 
 

@@ -95,7 +95,19 @@ series = sa.Table(
     _required("start", BigInteger),
     _required("end", BigInteger),
     _required("points", BigInteger),
+    # By the server's clock: when it is silent, unless another point comes. 0 if it is not live.
+    _required("due", BigInteger, server_default="0"),
     sqlite_with_rowid=False,
+)
+
+# How a series that a version never saw is judged. It outlasts the points that it came from.
+loans = sa.Table(
+    "loans",
+    metadata,
+    _part_of("detector", primary_key=True),
+    _key("series", primary_key=True),
+    Column("version", Integer, primary_key=True),
+    _required("terms", Text),
 )
 
 uploads = _numbered(
@@ -248,6 +260,7 @@ incidents = _numbered(
     _required("peak_score", Double),
     _required("explanation", JSON),
     _required("record", Text),
+    _required("kind", Text, server_default="anomaly"),
     sa.Index(None, "detector_id", "series", "open"),
 )
 

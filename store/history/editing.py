@@ -13,6 +13,7 @@ from models.arrays import Flags
 from models.history.labels import Counts, in_force
 from models.history.relabeling import NO_AMENDMENT, Amendment, amended, follow_removal
 from models.history.rows import FOR_EVER, LIVE, ROWS
+from models.series.silence import NOT_DUE
 from models.table.schema import Notation
 from store import labels
 from store.detectors import Detector
@@ -109,7 +110,9 @@ class Edit:
             if not whole:
                 start, end = min(start, old.start), max(end, old.end)
             points += old.points - had.get(old.name, 0)
-            revised.append(Extent(old.name, old.revision + 1, old.revision + 1, start, end, points))
+            # A series whose last point moved was not left waiting for its next.
+            revision, due = old.revision + 1, old.due if end == old.end else NOT_DUE
+            revised.append(Extent(old.name, revision, revision, start, end, points, due))
         return revised
 
 

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from models.arrays import Floats, Indices
 from models.history.layout import Layout
-from models.history.rows import SPANS, Origin, covered, first_of_points, locate
+from models.history.rows import FOR_EVER, SPANS, Origin, covered, first_of_points, locate
 from models.table.batch import plain_records, read_values
 from models.table.cells import Table
 from models.table.features import Features
@@ -108,6 +108,21 @@ def latest(
         if not (wave := list(islice(waiting, size := min(4 * size, _CHUNKS_AT_ONCE)))):
             return rows
         rows = pl.concat([rows, wanted.rows(connection, wave)]).sort("key", "time")
+
+
+def earliest(
+    connection: sa.Connection, detector_id: int, spans: pl.DataFrame, count: int, reach: int
+) -> pl.DataFrame:
+    """The rows of the first `count` points or more in each span. It looks within `reach` first."""
+    parts = []
+    while len(spans):
+        near = spans.with_columns(end=pl.min_horizontal("end", pl.col("start") + reach))
+        rows = read(connection, detector_id, near)
+        starts, stops = locate(rows.filter(first_of_points(rows)), near)
+        done = (stops - starts >= count) | (near["end"] == spans["end"]).to_numpy()
+        parts.append(rows.filter(pl.col("key").is_in(spans["key"].filter(done).implode())))
+        spans, reach = spans.filter(~done), min(8 * reach, FOR_EVER // 2)
+    return pl.concat(parts).sort("key", "time")
 
 
 def last_kept(connection: sa.Connection, detector_id: int, count: int) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from models.errors import NotFound
 from models.history.labels import Counts
 from models.history.rows import FOR_EVER
+from models.series.silence import NOT_DUE
 from store.db.connection import among
 from store.db.paging import Window, page
 from store.db.tables import series, totals
@@ -25,16 +26,16 @@ _ADVANCE = (
     .returning(totals.c.clock)
 )
 _SAVE = """
-    INSERT INTO series (detector_id, name, revision, edited, start, "end", points) {rows}
+    INSERT INTO series (detector_id, name, revision, edited, start, "end", points, due) {rows}
     ON CONFLICT (detector_id, name) DO UPDATE SET
         revision = excluded.revision, edited = excluded.edited,
-        start = excluded.start, "end" = excluded."end", points = excluded.points
+        start = excluded.start, "end" = excluded."end", points = excluded.points, due = excluded.due
     WHERE series.revision = excluded.revision - 1
 """
 # PostgreSQL takes all rows in one value, and locks them in its order.
 _FROM_JSON = """
     SELECT {detector_id}, each ->> 0, (each -> 1)::bigint, (each -> 2)::bigint,
-        (each -> 3)::bigint, (each -> 4)::bigint, (each -> 5)::bigint
+        (each -> 3)::bigint, (each -> 4)::bigint, (each -> 5)::bigint, (each -> 6)::bigint
     FROM jsonb_array_elements(%s::jsonb) AS each
 """
 NO_CHANGE = Counts(0, 0, 0, 0)
@@ -47,6 +48,7 @@ class Extent(NamedTuple):
     start: int = FOR_EVER
     end: int = -FOR_EVER
     points: int = 0
+    due: int = NOT_DUE
 
 
 class Stale(Exception):
@@ -91,12 +93,18 @@ def extents(connection: sa.Connection, detector_id: int, names: Sequence[str]) -
     return [known.get(name) or Extent(name) for name in names]
 
 
+def overdue(connection: sa.Connection, detector_id: int, now: int) -> list[Extent]:
+    """The series that were live, and whose next point should have come by now."""
+    query = _EXTENTS.where(series.c.detector_id == detector_id, series.c.due.between(1, now))
+    return [Extent._make(row) for row in connection.execute(query.order_by(series.c.name))]
+
+
 def save(connection: sa.Connection, detector_id: int, revised: list[Extent]) -> None:
     """Each must be one revision ahead of the stored one. They come sorted by name."""
     if not revised:
         return
     if connection.dialect.name == "sqlite":
-        rows = f"VALUES ({detector_id}, ?, ?, ?, ?, ?, ?)"
+        rows = f"VALUES ({detector_id}, ?, ?, ?, ?, ?, ?, ?)"
         saved = connection.exec_driver_sql(_SAVE.format(rows=rows), revised)
     else:
         rows, as_json = _FROM_JSON.format(detector_id=detector_id), msgspec.json.encode(revised)

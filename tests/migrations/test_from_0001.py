@@ -58,9 +58,12 @@ def as_0_1_0_left_it(processes):
 
 
 def has_all_of(found, said):
-    return [
-        {name: each[name] for name in old} for each, old in zip(found, said, strict=True)
-    ] == said
+    """Later releases may add fields, at any depth."""
+    if isinstance(said, dict):
+        return all(has_all_of(found[name], each) for name, each in said.items())
+    if isinstance(said, list):
+        return len(found) == len(said) and all(map(has_all_of, found, said, strict=True))
+    return found == said
 
 
 def check_whole(api):

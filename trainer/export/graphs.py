@@ -57,7 +57,7 @@ def rows_between(start: int, stop: int = np.iinfo(np.int64).max) -> onnx.ModelPr
 
 
 def leading_columns(count: int) -> onnx.ModelProto:
-    return from_text("output = Slice(input, start, stop, axis)", start=[0], stop=[count], axis=[1])
+    return from_text("output = Slice(input, start, stop, axis)", start=[0], stop=[count], axis=[-1])
 
 
 def side_by_side(*parts: onnx.ModelProto) -> onnx.ModelProto:

@@ -32,6 +32,7 @@ class Evidence:
     scores: Floats
     groups: Indices
     report: Report
+    threshold: float
 
 
 def objection(training: Training, candidate: Evidence, incumbent: Incumbent | None) -> str | None:
@@ -42,10 +43,12 @@ def objection(training: Training, candidate: Evidence, incumbent: Incumbent | No
     judged = (training.dataset.labels == ANOMALY) & ~np.isnan(candidate.scores)
     auc = candidate.report.auc_roc
     count = len(np.unique(candidate.groups[judged]))
+    # Most points of a labeled range may look usual, so one flagged point catches an event.
+    caught = len(np.unique(candidate.groups[judged & (candidate.scores >= candidate.threshold)]))
     # By chance, an AUC-ROC over this many anomalies has the standard error sqrt(1 / 12 count).
     if (
         auc
-        and count >= _FEWEST_TO_CALL_RANDOM
+        and count >= max(_FEWEST_TO_CALL_RANDOM, 2 * caught)
         and auc.value < min(0.68, 0.5 + 4 / np.sqrt(12 * count))
     ):
         return (

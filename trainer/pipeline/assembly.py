@@ -8,18 +8,18 @@ from models.checkpoint.calibration import Calibration
 from models.checkpoint.manifest import Manifest, Probe, ReasonBasis
 from models.checkpoint.model import Model
 from models.checkpoint.reasons import deviations
-from models.checkpoint.threshold import Thresholds
+from trainer.pipeline.dataset import Dataset
 from trainer.pipeline.training import Fitted, Training
 
 _MOST_ANOMALIES = 200
 _SAMPLE_ROWS = 20_000
-_PROBE_ROWS = 8
+_PROBE_ROWS = 16
 
 
 def assemble(training: Training, fitted: Fitted) -> tuple[bytes, Model]:
     """The checkpoint, and the model that loading it gives."""
     dataset, fit = training.dataset, fitted.fit
-    calibration = Calibration.fit(fit.usual)
+    calibration = Calibration.fit(fit.usual, fit.reachable)
     scores = calibration.scores(fit.held_out)
     sample = dataset.values[dataset.usual[:: 1 + len(dataset.usual) // _SAMPLE_ROWS]]
     ranges = [_usual_range(feature) for feature in dataset.features.expand(sample).T]
@@ -32,33 +32,22 @@ def assemble(training: Training, fitted: Fitted) -> tuple[bytes, Model]:
         detector=fit.state,
         timing=fitted.timing,
         calibration=calibration,
-        thresholds=Thresholds.fit(
-            float(calibration.scores(np.array(fit.threshold))), scores[~np.isnan(scores)]
-        ),
-        reason_basis=ReasonBasis(low, high, []),
+        thresholds=training.thresholds(float(calibration.scores(np.array(fit.threshold))), scores),
+        reason_basis=ReasonBasis(low, high, _labeled_anomalies(dataset, low, high)),
         probe=Probe([], []),
     )
-    # The last two parts are what the model itself says of some rows.
     model = archive.model_of(manifest, fit.graph)
-    manifest.reason_basis.anomalies = _labeled_anomalies(training, model)
-    probe_rows = _PROBE_ROWS + (fitted.timing.warmup_points if fitted.timing else 0)
-    values = np.nan_to_num(np.resize(sample, (probe_rows, sample.shape[1])))
+    values = np.nan_to_num(np.resize(sample, (_PROBE_ROWS, sample.shape[1])))
     manifest.probe = Probe(values.tolist(), model.probe(values).tolist())
     packed = archive.pack(manifest, fit.graph)
     return packed, archive.load(packed)
 
 
-def _labeled_anomalies(training: Training, model: Model) -> list[list[float]]:
+def _labeled_anomalies(dataset: Dataset, low: list[float], high: list[float]) -> list[list[float]]:
     """Where some of them lie from the usual range."""
-    dataset = training.dataset
     rows = np.flatnonzero(dataset.labels == ANOMALY)
-    rows = rows[:: 1 + len(rows) // _MOST_ANOMALIES]
-    return [
-        deviations(features, *training.usual_range(model, row)).round(3).tolist()
-        for row, features in zip(
-            rows.tolist(), dataset.features.expand(dataset.values[rows]), strict=True
-        )
-    ]
+    features = dataset.features.expand(dataset.values[rows[:: 1 + len(rows) // _MOST_ANOMALIES]])
+    return deviations(features, np.array(low), np.array(high)).round(3).tolist()
 
 
 def _usual_range(feature: Floats) -> list[float]:

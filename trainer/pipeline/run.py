@@ -46,10 +46,11 @@ def train(
     checkpoint, model = assemble(training, fitted)
     dataset, fit = training.dataset, fitted.fit
     scores = model.manifest.calibration.scores(fit.held_out)
-    report = evaluate(scores, dataset.labels, fitted.groups, model.manifest.thresholds.auto)
+    threshold = model.manifest.thresholds.auto
+    report = evaluate(scores, dataset.labels, fitted.groups, threshold)
     report.learning_curves = fit.curves
     to_review = training.to_review(model, fit.review, scores)
     notices = dataset.notices + ([] if (dataset.labels == ANOMALY).any() else [_UNSUPERVISED])
-    evidence = Evidence(fit.held_out, scores, fitted.groups, report)
+    evidence = Evidence(fit.held_out, scores, fitted.groups, report, threshold)
     held_back = objection(training, evidence, incumbent) if options.activate == "auto" else None
     return Trained(checkpoint, model, report, to_review, summarised(notices), held_back)

@@ -1,23 +1,30 @@
 """A job on time series."""
 
-from itertools import pairwise, starmap
+from collections import Counter
 
 import msgspec
 import numpy as np
 
 from models.arrays import UNLABELED, Flags, Floats, Indices
 from models.checkpoint.manifest import Timing
-from models.errors import BadInput
+from models.checkpoint.threshold import Thresholds
+from models.errors import BadInput, Notice, quoted
 from models.history.rows import ROWS
 from models.history.snapshot import Snapshot
 from models.monitoring.profile import Profile
 from models.options import TrainingOptions
+from models.series.incidents import weekly_incidents
 from models.series.model import SeriesModel
-from models.series.timeline import Timelines
-from trainer import series
+from models.series.silence import Presence, Presences
+from models.series.timeline import LONG_GAP_STEPS, Timelines
+from models.series.windows import Runs
+from models.table.times import DAY, to_datetime
 from trainer.fit import Progress
 from trainer.pipeline.dataset import prepare
 from trainer.pipeline.training import Find, Fitted, Training
+from trainer.series.expectation.baselines import NewLevel
+from trainer.series.history import History, TooFewPoints
+from trainer.series.training import train
 
 
 class SeriesTraining(Training[SeriesModel]):
@@ -32,55 +39,52 @@ class SeriesTraining(Training[SeriesModel]):
         self.dataset = prepare(snapshot, gaps_give_away=False)
 
     def fit(self, options: TrainingOptions, progress: Progress) -> Fitted:
-        dataset, timelines = self.dataset, self._timelines
-        if (step := timelines.usual_step()) is None:
-            raise BadInput("Every series has a single point. Check series_column.")
-        own_steps = {name: own for name, own in timelines.own_steps().items() if own != step}
-        timing = Timing(step, 0, 0, own_steps)
-        runs = self._runs(timing)
+        dataset, timelines, zone = self.dataset, self._timelines, self.dataset.snapshot.zone
+        timing = _timing(timelines, np.isnan(dataset.values), zone)
+        starts = timelines.run_starts(timing.pauses_of(timelines.names))
+        runs = Runs(timelines, dataset.features.expand(dataset.values), starts)
+        steps, alerted = timing.steps_of(timelines.names), dataset.rows["alerted"].to_numpy()
         try:
-            fit = series.fit(
-                runs,
+            fit, events, new_levels = train(
+                History(runs, steps, dataset.labels, alerted, zone),
                 seed=options.seed,
                 policy_only=options.policy_only,
                 options=options.series,
                 progress=progress,
             )
-        except series.TooFewPoints as error:
+        except TooFewPoints as error:
             raise BadInput(str(error)) from error
-        timing.context_points = fit.state.context_points
-        timing.warmup_points = fit.state.warmup_points
+        dataset.notices += map(self._new_level_notice, new_levels)
         columns = zip(dataset.features.encodings, dataset.values.T, strict=True)
         profiles = [Profile.fit_in_time_order(each, own[dataset.usual]) for each, own in columns]
-        return Fitted(fit, series.event_ids(runs), profiles, timing)
+        return Fitted(fit, events.ids, profiles, timing)
 
-    def _run_bounds(self, timing: Timing) -> Indices:
-        timelines = self._timelines
-        return np.append(
-            timelines.run_starts(timing.steps_of(timelines.names)), len(timelines.times)
+    def _new_level_notice(self, level: NewLevel) -> Notice:
+        features = self.dataset.features
+        where = quoted(features.encodings[features.sources[level.channel]].column.name)
+        where += f" of {quoted(level.series)}" if level.series else ""
+        return Notice(
+            "new_level",
+            f"Column {where} has been on a new level since {to_datetime(level.time)}, which is "
+            "taken as usual. If it is a fault, label it an anomaly and train again.",
         )
 
-    def _runs(self, timing: Timing) -> list[series.Run]:
-        dataset, bounds = self.dataset, self._run_bounds(timing)
-        features, alerted = (
-            dataset.features.expand(dataset.values),
-            dataset.rows["alerted"].to_numpy(),
-        )
-        names = [self._timelines.names[owner] for owner in self._timelines.owners(bounds[:-1])]
-        return [
-            series.Run(name, features[run], dataset.labels[run], alerted[run])
-            for name, run in zip(names, starmap(slice, pairwise(bounds)), strict=True)
-        ]
-
-    def usual_range(self, model: SeriesModel, row: int) -> tuple[Floats, Floats]:
-        return model.scorer.usual_range(self.dataset.rows["key"][row])
+    def thresholds(self, auto: float, scores: Floats) -> Thresholds:
+        thresholds, timelines = super().thresholds(auto, scores), self._timelines
+        weeks = sum(
+            timelines.times[own.stop - 1] - timelines.times[own.start] for _, own in timelines
+        ) / (7 * DAY)
+        thresholds.weekly_incidents = weekly_incidents(scores, float(weeks), thresholds.scores)
+        return thresholds
 
     def to_review(self, model: SeriesModel, picks: Indices, scores: Floats) -> list[Find]:
         """Each peak, widened for as long as the score stays near it or above the threshold."""
-        dataset, times, bounds = self.dataset, self._timelines.times, self._run_bounds(model.timing)
+        dataset, times = self.dataset, self._timelines.times
+        view = model.view(self._timelines, dataset.values)
+        bounds = np.append(view.runs.starts, len(times))
         records = dataset.source.records(dataset.rows["position"].to_numpy()[picks])
         peaks, free, found = np.unique(picks), dataset.labels == UNLABELED, []
-        explained = model.explain_points(self._timelines, dataset.values, peaks)
+        explained = view.explanations(peaks)
         for peak, record in zip(picks.tolist(), records, strict=True):
             if not free[peak] or np.isnan(scores[peak]):
                 continue
@@ -105,4 +109,27 @@ class SeriesTraining(Training[SeriesModel]):
 
     def scores_of(self, other: SeriesModel, wanted: Flags) -> Floats:
         values = self.dataset.values_for(other.manifest)
-        return other.score_points(self._timelines, values, np.flatnonzero(wanted))
+        return other.view(self._timelines, values).scores(np.flatnonzero(wanted))
+
+
+def _timing(timelines: Timelines, missing: Flags, zone: str) -> Timing:
+    if (usual := timelines.usual_pace()) is None:
+        raise BadInput("Every series has a single point. Check series_column.")
+    own = timelines.own_paces()
+    presences = {
+        name: Presence.fit(
+            timelines.times[points], missing[points], own.get(name, usual).step, zone
+        )
+        for name, points in timelines
+    }
+    [(commonest, _)] = Counter(presences.values()).most_common(1)
+    return Timing(
+        step=usual.step,
+        own_steps={name: step for name, (step, _) in own.items() if step != usual.step},
+        own_pauses={
+            name: pause for name, (step, pause) in own.items() if pause > LONG_GAP_STEPS * step
+        },
+        presences=Presences(
+            zone, commonest, {name: each for name, each in presences.items() if each != commonest}
+        ),
+    )

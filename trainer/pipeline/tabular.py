@@ -42,9 +42,6 @@ class TabularTraining(Training[TabularModel]):
         profiles = [Profile.fit(encoding, values[usual]) for encoding, values in columns]
         return Fitted(fit, np.arange(len(dataset.labels)), profiles)
 
-    def usual_range(self, model: TabularModel, row: int) -> tuple[Floats, Floats]:
-        return model.usual_range
-
     def to_review(self, model: TabularModel, picks: Indices, scores: Floats) -> list[Find]:
         dataset = self.dataset
         # Of records with the very same values, one is enough.

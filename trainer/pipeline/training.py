@@ -3,9 +3,12 @@
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from models.arrays import Flags, Floats, Indices
 from models.checkpoint.manifest import Timing
 from models.checkpoint.model import Model
+from models.checkpoint.threshold import Thresholds
 from models.history.snapshot import Snapshot
 from models.monitoring.profile import Profile
 from models.options import TrainingOptions
@@ -35,9 +38,9 @@ class Training[M: Model](ABC):
     @abstractmethod
     def fit(self, options: TrainingOptions, progress: Progress) -> Fitted: ...
 
-    @abstractmethod
-    def usual_range(self, model: M, row: int) -> tuple[Floats, Floats]:
-        """Of each feature, for this row of the dataset."""
+    def thresholds(self, auto: float, scores: Floats) -> Thresholds:
+        """`scores` are calibrated and held out."""
+        return Thresholds.fit(auto, scores[~np.isnan(scores)])
 
     @abstractmethod
     def to_review(self, model: M, picks: Indices, scores: Floats) -> list[Find]:

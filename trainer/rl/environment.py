@@ -29,8 +29,9 @@ class Deck:
         rows: Flags,
         rng: np.random.Generator,
         reserved: Sequence[tuple[Flags, float]] = (),
+        weights: Floats | None = None,
     ) -> None:
-        """Each `reserved` group gets its share of the draws, and `rows` get the rest.
+        """Each `reserved` group gets its share of the draws, and `rows` get the rest, by weight.
 
         `seen` is [agents, rows]. An agent draws only the rows that it marks.
         """
@@ -43,8 +44,10 @@ class Deck:
                 for group, share in reserved
                 if group[shuffled].any()
             ]
-            rest = np.resize(shuffled[rows[shuffled]], _DECK_SIZE - sum(map(len, parts)))
-            cards[:] = np.concatenate([*parts, rest])
+            rest, size = shuffled[rows[shuffled]], _DECK_SIZE - sum(map(len, parts))
+            if weights is not None:
+                rest = rng.choice(rest, size, p=weights[rest] / weights[rest].sum())
+            cards[:] = np.concatenate([*parts, np.resize(rest, size)])
 
     def draw(self, *shape: int) -> Indices:
         """[agents, *shape] rows."""

@@ -97,12 +97,16 @@ def _warnings(scored: Scored) -> list[Notice]:
 
 
 def _spoken(explanation: Explanation) -> str:
-    def usual(reason: Reason) -> str:
+    def said(reason: Reason) -> str:
+        value = "missing" if reason.value is None else reason.value
         if reason.usual_range:
-            return " (usually {:g} to {:g})".format(*reason.usual_range)
-        return f" (usually {', '.join(reason.usual_values)})" if reason.usual_values else ""
+            return "{} (usually {:g} to {:g})".format(value, *reason.usual_range)
+        return (
+            f"{value} (usually {', '.join(reason.usual_values)})"
+            if reason.usual_values
+            else f"{value}"
+        )
 
     return "; ".join(
-        f"{each.column} is {'missing' if each.value is None else each.value}{usual(each)}"
-        for each in explanation.reasons
+        f"{each.column} is {each.summary or said(each)}" for each in explanation.reasons
     )

@@ -59,7 +59,9 @@ def add_downtime(
                 turn.write(), detector.id, series=series, start=start, end=end, note=body.note
             )
         )
+        detectors.update(connection, detector.id)
         audit.record(connection, detector.id, caller.author, "downtime.added", shown.model_dump())
+    service.registry.refresh(name)
     return shown
 
 
@@ -75,6 +77,8 @@ def delete_downtime(name: str, downtime_id: Serial, service: TheService, caller:
     with service.database.write() as connection:
         detector = detectors.get(connection, name)
         downtimes.delete(connection, detector.id, downtime_id)
+        detectors.update(connection, detector.id)
         audit.record(
             connection, detector.id, caller.author, "downtime.deleted", {"id": downtime_id}
         )
+    service.registry.refresh(name)

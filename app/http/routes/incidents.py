@@ -7,8 +7,9 @@ from pydantic import BaseModel, Field
 from app.http.routes.common import Page, Paged, Serial, Strict, TheCaller, TheService, router_for
 from app.review.labeling import give_labels
 from models.checkpoint.reasons import Reason, Resemblance
+from models.errors import Conflict
 from models.history.rows import spans_of
-from models.series.incidents import Incident
+from models.series.incidents import Incident, IncidentKind
 from models.table.labels import LabelName
 from store import detectors, incidents, labels
 from store.detectors import turn_of
@@ -19,6 +20,7 @@ router = router_for("incidents")
 
 class IncidentOut(BaseModel):
     id: int
+    kind: IncidentKind
     series: str | None
     status: Literal["open", "closed"]
     start: datetime
@@ -46,17 +48,21 @@ def _spans(found: list[Incident]) -> pl.DataFrame:
 
 @router.get("/detectors/{name}/incidents")
 def list_incidents(
-    name: str, service: TheService, window: Paged, status: Literal["open", "closed"] | None = None
+    name: str,
+    service: TheService,
+    window: Paged,
+    status: Literal["open", "closed"] | None = None,
+    kind: IncidentKind | None = None,
 ) -> Page[IncidentOut]:
-    """Runs of flagged streamed points, newest first."""
+    """Runs of flagged streamed points, and silences; newest first."""
     with service.database.read() as connection:
         detector = detectors.get(connection, name)
         found, cursor = incidents.listing(
-            connection, detector.id, window, status and status == "open"
+            connection, detector.id, window, status and status == "open", kind
         )
         standings = labels.standings(connection, detector, _spans(found))
     items = [
-        IncidentOut(**each.described(), label=label)
+        IncidentOut(**each.described(), label=label if each.kind == "anomaly" else None)
         for each, label in zip(found, standings, strict=True)
     ]
     return Page(items=items, next_cursor=cursor)
@@ -69,6 +75,8 @@ def label_incident(
     """Label all of the incident's points, and those that it goes on to get."""
     with turn_of(service.database, name) as (turn, detector):
         incident = incidents.get(turn.connection, detector.id, incident_id)
+        if incident.kind == "silence":
+            raise Conflict("A silence has no points to label. If it was planned, add a downtime.")
         change = give_labels(turn, detector, _spans([incident]), [body.label], caller.author)
     with service.database.read() as connection:
         [label] = labels.standings(connection, detector, _spans([incident]))

@@ -1,6 +1,6 @@
 from pydantic import BaseModel, Field
 
-from app.http.routes.common import TheCaller, TheService, router_for
+from app.http.routes.common import TheCaller, TheService, require_series, router_for
 from models.checkpoint.threshold import ThresholdRule
 from store import audit, detectors
 
@@ -36,6 +36,8 @@ def set_threshold(
     stored = rule.model_dump(exclude_none=True)
     with service.database.write() as connection:
         detector = detectors.get(connection, name, lock=True)
+        if rule.incidents_per_week:
+            require_series(detector)
         detectors.update(connection, detector.id, threshold=stored)
         audit.record(connection, detector.id, caller.author, "threshold.changed", stored)
     return get_threshold(name, service)

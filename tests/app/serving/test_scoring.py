@@ -60,12 +60,11 @@ def test_a_constant_column_that_moves_raises_the_score_and_is_the_reason(fraud):
     still, moved = fraud.post("/score", [USUAL, USUAL | {"terminal": 9}], explain=True)["results"]
     assert moved["score"] > still["score"]
     assert "resembles" not in still
-    assert moved["reasons"][0] | {"share": 1} == {
+    assert {name: each for name, each in moved["reasons"][0].items() if each} | {"share": 1} == {
         "column": "terminal",
         "value": 9,
         "share": 1,
         "usual_range": [7, 7],
-        "usual_values": None,
     }
 
 
@@ -194,3 +193,8 @@ def test_a_stray_cell_counts_as_a_gap_and_is_reported(fraud):
     assert codes(reply) == {"unreadable_cells"}
     assert reply["warnings"][0]["row"] == 2
     assert reply["results"][1] == reply["results"][2]
+
+
+def test_a_broken_form_is_refused(fraud):
+    headers = {"Content-Type": "multipart/form-data; boundary=b"}
+    assert "multipart" in refusal(fraud.request("POST", "/score", content=b"junk", headers=headers))

@@ -35,13 +35,8 @@ def test_later_points_do_not_change_earlier_scores(plant):
     short, whole = plant.post("/score", points.head(200)), plant.post("/score", points)
     np.testing.assert_allclose(column(whole, "score")[:200], column(short, "score"), atol=1e-6)
     assert whole["results"][249]["is_anomaly"]
-    assert whole["results"][0] == {
-        "score": None,
-        "is_anomaly": None,
-        "series": "cool",
-        "timestamp": at(2_000),
-    }
-    assert codes(whole) == {"too_little_context"}
+    assert whole["results"][0].items() >= {"is_anomaly": False, "timestamp": at(2_000)}.items()
+    assert codes(whole) == set()
     assert plant.get("/versions/1")["context_points"] <= 400
 
 
@@ -72,7 +67,7 @@ def test_no_window_crosses_a_long_gap(plant):
 def test_another_pace_and_an_unseen_series_are_named(plant):
     slow = of("slow", sensors(2_000, 2_300).gather_every(30))
     reply = plant.post("/score", slow)
-    assert {"rate_mismatch", "unseen_series"} <= codes(reply)
+    assert {"rate_mismatch", "unseen_series", "too_little_context"} == codes(reply)
     assert any("every 30 minutes" in each["detail"] for each in reply["warnings"])
     plant.post("/stream", slow[0])
     assert "rate_mismatch" in codes(plant.post("/stream", slow[1]))
@@ -120,7 +115,7 @@ def test_local_times_follow_the_zone_even_one_point_at_a_time(api):
 
 def test_each_series_keeps_its_own_pace(plant):
     reply = plant.post("/score", of("hourly", sensors(60_000, 61_800).gather_every(60)))
-    assert codes(reply) == {"too_little_context"}
+    assert codes(reply) == set()
     assert reply["results"][-1]["score"] is not None
 
 

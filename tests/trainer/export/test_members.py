@@ -7,19 +7,15 @@ import pytest
 
 from models.arrays import ANOMALY
 from models.checkpoint.runtime import Runtime
-from models.series.state import Blend
 from models.tabular.options import DadsOptions
 from models.tabular.scorer import TabularScorer
-from tests.trainer.series.sensors import SMALL, run_of, sines, with_dips
+from tests.trainer.series.sensors import SMALL, history_of, series_of, sines, train
 from tests.trainer.tabular.tables import records, table
 from trainer.export import graphs
 from trainer.fit import ignore_progress
-from trainer.members import Member, default_weights, fit_members
-from trainer.series import training as series
-from trainer.series.baselines import BaselineFitter
-from trainer.series.envelope import Caution
+from trainer.members import Member, default_weights
+from trainer.series.agent import Agent
 from trainer.series.events import find_events
-from trainer.series.history import History
 from trainer.series.training_set import TrainingSet
 from trainer.tabular import training as tabular
 
@@ -52,21 +48,22 @@ def tabular_cases(trained_table):
 @pytest.fixture(scope="module")
 def series_cases():
     dips = [slice(300, 400), slice(900, 1000)]
-    history = History([run_of(with_dips(sines(1500), dips), anomalies=dips)])
+    values = sines(1000)
+    unlabeled = train(series_of(values))
+    for dip in dips:
+        values[dip, 1] -= 1
+    history = history_of(series_of(values, anomalies=dips))
     events = find_events(history)
-    baselines = BaselineFitter(history, events.outside).fit(events.outside, Caution(0.005, 30))
-    data = TrainingSet(history, baselines, events, events.anomalous, events.outside, SMALL, seed=0)
-    ((points, inputs, _),) = data.tables(np.flatnonzero(history.scored))
-    return [
-        Case(each, inputs, events.anomalous[points], np.eye(len(data.seen))[0])
-        for each in fit_members(series.MEMBERS, data, ignore_progress)
-    ]
+    data = TrainingSet(history, unlabeled.fit.state, events, unlabeled.raw(values), SMALL, seed=0)
+    ((_, inputs),) = data.tables(np.arange(1000), to_learn=False)
+    served = np.eye(len(data.seen))[0]
+    return [Case(Agent(data, (), ignore_progress), inputs, events.anomalous, served)]
 
 
 @pytest.fixture(
     params=[
         pytest.param((kind, place), id=f"{kind} {member.name}")
-        for kind, listed in {"tabular": tabular.MEMBERS, "series": series.MEMBERS}.items()
+        for kind, listed in {"tabular": tabular.MEMBERS, "series": [Agent]}.items()
         for place, member in enumerate(listed)
     ]
 )
@@ -92,14 +89,10 @@ def test_a_score_depends_only_on_its_row_and_the_context_before_it(case, length)
     run = Runtime(case.member.graph(1.0).SerializeToString()).run
     context = len(case.inputs) - len(case.anomalous)
     part = case.inputs[310 : 310 + context + length]
-    whole, joined = run(case.inputs), run(np.vstack([case.inputs, part, case.inputs]))
+    whole, joined = run(case.inputs), run(np.concatenate([case.inputs, part, case.inputs]))
     start = len(case.inputs)
     for scores in (run(part), joined[start : start + length]):
         np.testing.assert_allclose(scores, whole[310 : 310 + length], atol=1e-6)
-
-
-def test_the_series_members_are_in_the_order_of_the_checkpoints_blend():
-    assert Blend.__struct_fields__ == ("novelty", *(member.name for member in series.MEMBERS))
 
 
 class FirstColumn(Member):

@@ -16,7 +16,7 @@ GROUPS = np.arange(len(LABELS))
 def evidence(separation, spread=1.0):
     raw = np.random.default_rng(1).normal(separation * LABELS, spread)
     scores = Calibration.fit(raw[:USUAL]).scores(raw)
-    return Evidence(raw, scores, GROUPS, evaluate(scores, LABELS, GROUPS, 0.5))
+    return Evidence(raw, scores, GROUPS, evaluate(scores, LABELS, GROUPS, 0.5), 0.5)
 
 
 @pytest.fixture

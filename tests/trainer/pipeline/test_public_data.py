@@ -19,5 +19,5 @@ def auc_pr(api, data, seed):
     )
 
 
-def test_annthyroid_scores_as_well_as_the_paper(each_api, shared_data):
-    assert np.mean([auc_pr(each_api, shared_data, seed) for seed in range(5)]) >= 0.78
+def test_annthyroid_scores_as_well_as_the_paper(api, shared_data):
+    assert np.mean([auc_pr(api, shared_data, seed) for seed in range(5)]) >= 0.78

@@ -2,17 +2,22 @@
 
 from dataclasses import dataclass
 
-import msgspec
 import numpy as np
 
 from models.checkpoint.calibration import Calibration
 from models.series.options import SeriesOptions
 from models.series.scorer import SeriesScorer
-from models.series.state import SeriesState
+from models.series.timeline import Timelines
+from models.series.windows import Runs
+from models.table.times import SECOND
 from trainer.fit import Fit
-from trainer.series import Run, fit
+from trainer.series import training
+from trainer.series.history import History
 
-SMALL = SeriesOptions(encoder_depth=2, encoder_steps=5, agent_steps=150, trees=12)
+SMALL = SeriesOptions(encoder_depth=2, encoder_steps=5, agent_steps=150)
+MINUTE = 60 * SECOND
+# A Monday, at midnight in UTC.
+START = 1_704_067_200 * SECOND
 
 
 def sines(points, channels=3, seed=0):
@@ -22,36 +27,66 @@ def sines(points, channels=3, seed=0):
     return 20 + 10 * channel + 2 * np.sin(2 * np.pi * time / (50 + 13 * channel)) + noise
 
 
-def run_of(values, anomalies=(), normal=(), series="pump"):
+def noise(points, channels=3, seed=0):
+    return np.random.default_rng(seed).normal(size=(points, channels))
+
+
+@dataclass
+class Series:
+    values: np.ndarray
+    labels: np.ndarray
+    name: str
+    times: np.ndarray
+
+
+def series_of(values, anomalies=(), normal=(), name="pump", times=None):
+    """A point a minute, unless `times` says otherwise."""
     labels = np.zeros(len(values), np.int8)
     for points in anomalies:
         labels[points] = 1
     for points in normal:
         labels[points] = -1
-    return Run(series, values, labels)
+    times = START + MINUTE * np.arange(len(values)) if times is None else times
+    return Series(np.reshape(values, (len(values), -1)) * 1.0, labels, name, times)
 
 
-def with_dips(values, stretches):
-    """Channel 1 stays at the bottom of its usual range, where novelty alone hardly looks."""
-    for stretch in stretches:
-        values[stretch, 1] = 28.7 + np.random.default_rng(0).normal(0, 0.3, len(values))[stretch]
-    return values
+def runs_of(*series):
+    bounds = np.cumsum([0, *(len(each.times) for each in series)])
+    times = np.concatenate([each.times for each in series])
+    timelines = Timelines([each.name for each in series], bounds, times)
+    pace = timelines.usual_pace()
+    starts = timelines.run_starts(np.full(len(series), pace.pause if pace else 1))
+    return Runs(timelines, np.concatenate([each.values for each in series]), starts)
+
+
+def history_of(*series, alerted=None, zone="UTC"):
+    runs, labels = runs_of(*series), np.concatenate([each.labels for each in series])
+    steps = np.full(len(series), runs.timelines.usual_pace().step)
+    alerted = np.zeros(len(labels), bool) if alerted is None else alerted
+    return History(runs, steps, labels, alerted, zone)
 
 
 @dataclass
 class Trained:
     fit: Fit
     scorer: SeriesScorer
+    new_levels: list
 
-    def flags(self, values, series="pump"):
-        return self.scorer.raw(values, series) >= self.fit.threshold
+    def raw(self, values, first=0, **settings):
+        runs = runs_of(series_of(values, **settings))
+        return self.scorer.score(runs, np.arange(first, len(values)))
+
+    def flags(self, values, **settings):
+        return self.raw(values, **settings) >= self.fit.threshold
+
+    def findings(self, values, point, **settings):
+        return self.scorer.findings(runs_of(series_of(values, **settings)), np.array([point]))
 
     def calibrated(self, raw):
         return Calibration.fit(self.fit.usual).scores(raw)
 
 
-def train(*runs, options=SMALL, **settings):
-    """The scorer gets the state by way of JSON, as it does from a checkpoint."""
-    fitted = fit(runs, options=options, **settings)
-    state = msgspec.json.decode(msgspec.json.encode(fitted.state), type=SeriesState)
-    return Trained(fitted, SeriesScorer(state, fitted.graph))
+def train(*series, options=SMALL, alerted=None, zone="UTC", **settings):
+    history = history_of(*series, alerted=alerted, zone=zone)
+    fit, _, new_levels = training.train(history, options=options, **settings)
+    return Trained(fit, SeriesScorer(fit.state, fit.graph), new_levels)

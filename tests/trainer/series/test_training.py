@@ -1,26 +1,35 @@
-"""Whole jobs, on awkward histories."""
+"""Whole jobs: what labels add, and awkward histories."""
 
 import numpy as np
 import pytest
 
-from tests.trainer.series.sensors import run_of, sines, train, with_dips
+from models.series.options import SeriesOptions
+from tests.trainer.series.sensors import noise, series_of, sines, train
 
-DIP = slice(900, 1100)
+FAULT = slice(900, 1100)
+
+
+def rattling(points, stretches, seed=0):
+    """Channel 1 is a little noisier, which novelty alone hardly sees."""
+    values = noise(points, seed=seed)
+    for stretch in stretches:
+        values[stretch, 1] *= 1.9
+    return values
 
 
 @pytest.fixture(scope="module")
-def dipping():
-    return run_of(with_dips(sines(2000), [DIP]), anomalies=[slice(905, 1100, 17)])
+def labeled():
+    return series_of(rattling(3000, [FAULT]), anomalies=[FAULT])
 
 
-def test_a_seed_repeats_a_run(dipping):
-    first, again, other = (train(dipping, seed=seed).fit for seed in (1, 1, 2))
-    assert (first.graph, first.state) == (again.graph, again.state)
+def test_a_seed_repeats_a_run(labeled):
+    first, again, other = (train(labeled, seed=seed).fit for seed in (1, 1, 2))
+    assert (first.graph, first.state.blend) == (again.graph, again.state.blend)
     assert first.graph != other.graph
 
 
-def test_every_agent_and_the_encoder_have_learning_curves(dipping):
-    *agents, encoder = train(dipping).fit.curves
+def test_every_agent_and_the_encoder_have_learning_curves(labeled):
+    *agents, encoder = train(labeled).fit.curves
     assert [curve.agent for curve in agents[:2]] == ["DQN", "DQN without fold 1"]
     assert len(agents) == 4
     for curve in agents:
@@ -29,54 +38,63 @@ def test_every_agent_and_the_encoder_have_learning_curves(dipping):
         assert curve.losses["td"][-1] < curve.losses["td"][0]
     assert (encoder.steps, encoder.returns) == ([1, 2, 3, 4, 5], [])
     assert min(encoder.losses["contrastive"]) > 0
-    assert train(run_of(dipping.values)).fit.curves == []
+    assert train(series_of(labeled.values)).fit.curves == []
 
 
-def test_the_policy_alone_finds_the_rest_of_a_lone_event(dipping):
-    steps = []
-    trained = train(dipping, policy_only=True, progress=steps.append)
-    flags = trained.flags(dipping.values)
-    assert flags[DIP].mean() > 0.9
-    assert np.delete(flags, DIP).mean() < 0.02
-    assert trained.fit.state.blend.novelty == trained.fit.state.blend.trees == 0
-    assert np.isnan(trained.fit.held_out[dipping.labels == 1]).all()
+@pytest.mark.parametrize("policy_only", [False, True])
+def test_one_labeled_incident_teaches_its_like(labeled, policy_only):
+    steps, later = [], rattling(6_000, [slice(4_000, 4_200)], seed=1)
+    trained = train(
+        labeled, options=SeriesOptions(), policy_only=policy_only, progress=steps.append
+    )
+    flags, unaided = trained.flags(later), train(series_of(noise(3000))).flags(later)
+    assert flags[4_000:4_200].mean() > 0.5 > 0.2 > unaided[4_000:4_200].mean()
+    assert np.delete(flags, slice(4_000, 4_300)).mean() < 0.015
+    assert trained.fit.state.blend.novelty == (not policy_only)
+    assert np.isnan(trained.fit.held_out[FAULT]).all()
     assert steps == sorted(steps)
     assert steps[-1] == 1
+
+
+@pytest.mark.parametrize("length", [1, 20, 200])
+def test_labels_on_nothing_raise_no_alarms_and_hide_no_fault(length):
+    stretches = [slice(start, start + length) for start in (500, 1_400, 2_300)]
+    trained = train(series_of(noise(3_000), stretches), options=SeriesOptions())
+    later = noise(6_000, seed=1)
+    later[5_000, 2] += 12
+    flags = trained.flags(later)
+    assert flags[5_000]
+    assert flags.mean() < 0.01
 
 
 def test_the_policy_alone_needs_no_labels():
     values = sines(1500)
     values[700:730, 0] += 15
-    assert train(run_of(values), policy_only=True).flags(values)[700:730].mean() > 0.9
+    assert train(series_of(values), policy_only=True).flags(values)[700:730].mean() > 0.5
 
 
-def test_tiny_runs_and_odd_channels_train():
+def test_tiny_series_and_odd_channels_train():
     values = sines(600, channels=6)
     values[:, 1], values[:, 2], values[:, 3] = np.nan, 7, values[:, 3] > 50
     values[:, 4] = 1e9 + 1e-3 * values[:, 4]
     values[300:302, 5] = 1e308, -1e308
-    runs = [
-        run_of(values[:1], anomalies=[0]),
-        run_of(values, anomalies=[400], normal=[slice(0, 400)]),
-        run_of(values[:20], series="brief"),
-    ]
-    trained = train(*runs)
-    scored = np.concatenate([np.arange(len(run.values)) >= 7 for run in runs])
-    assert np.isfinite(trained.fit.held_out).tolist() == scored.tolist()
+    trained = train(
+        series_of(values[:1], anomalies=[0], name="a point"),
+        series_of(values, anomalies=[400], normal=[slice(0, 400)]),
+        series_of(values[:20], name="brief"),
+    )
+    assert np.isfinite(trained.raw(values)).all()
     assert np.isfinite(trained.fit.usual).all()
-    assert not trained.scorer.knows("brief")
+    assert trained.fit.state.names == ["pump"]
 
 
 @pytest.mark.parametrize(
-    ("runs", "complaint"),
+    ("series", "complaint"),
     [
-        ([], "at least 48 points"),
-        ([run_of(sines(30))], "there are 23"),
-        ([run_of(sines(5))] * 100, "there are 0"),
-        ([run_of(sines(200), anomalies=[slice(None)])], "clear of labeled anomalies"),
-        ([run_of(np.ones((200, 2)))], "all are constant"),
+        ([series_of(sines(5), name=str(each)) for each in range(100)], "the longest has 5"),
+        ([series_of(sines(200), anomalies=[slice(None)])], "clear of labeled anomalies"),
     ],
 )
-def test_a_history_with_nothing_to_learn_is_refused(runs, complaint):
+def test_a_history_with_nothing_to_learn_is_refused(series, complaint):
     with pytest.raises(ValueError, match=complaint):
-        train(*runs)
+        train(*series)

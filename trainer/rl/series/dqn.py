@@ -15,6 +15,8 @@ from trainer.rl.replay import Replay, Transitions
 
 _REPLAY_CAPACITY = 20_000
 _FINAL_EPSILON = 0.1
+# Noise is drawn once, since drawing it for every batch would take longer than the update.
+_NOISE_ROWS = 4_096
 
 
 class DQN:
@@ -25,6 +27,8 @@ class DQN:
     ) -> None:
         self._observations, self._options, self._generator = observations, options, generator
         self.gamma, self.tau = options.discount, options.target_rate
+        noise = torch.randn(_NOISE_ROWS, observations.shape[1], generator=generator)
+        self._noise = options.input_noise * noise
 
         sizes = [observations.shape[1], options.agent_width, options.agent_width, 2]
         self.q_network = EnsembleMLP(agents, sizes, generator)
@@ -69,10 +73,16 @@ class DQN:
         td_loss = (q_taken - td_target).square()
 
         self._optimizer.zero_grad()
-        td_loss.mean().backward()
+        # A few events fit many rules. The one that reads the fewest inputs holds best on new ones.
+        reliance = self.q_network.layers[0].weight.norm(dim=2).sum(dim=1)
+        (td_loss.mean() + self._options.input_penalty * reliance.mean()).backward()
         self._optimizer.step()
         self.target_network.follow(self.q_network, self.tau)
         return {"td": td_loss.detach().mean(dim=1)}
 
     def _observe(self, state: Tensor) -> Tensor:
-        return functional.embedding(state, self._observations)
+        """With noise, so that the agent cannot learn its few events by heart."""
+        rows = torch.randint(len(self._noise), state.shape, generator=self._generator)
+        return functional.embedding(state, self._observations) + functional.embedding(
+            rows, self._noise
+        )

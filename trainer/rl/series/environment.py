@@ -12,9 +12,6 @@ import numpy as np
 from models.arrays import Flags, Floats, Indices
 from trainer.rl.environment import Deck
 
-# Points labeled normal belong to D^u, and get about this share of its draws or more.
-_NORMAL_SHARE = 0.1
-
 
 class Points(NamedTuple):
     """The data set D, in time order, with one entry for each point."""
@@ -24,7 +21,8 @@ class Points(NamedTuple):
     r_i: Floats
     """The intrinsic reward of equation 3."""
     in_d_a: Flags
-    labeled_normal: Flags
+    weights: Floats
+    """How often each is drawn, among the points of its own set."""
     next_is_adjacent: Flags
     """Whether the next entry is the very next point in time. False for the last."""
 
@@ -38,10 +36,8 @@ class SeriesEnvironment:
         """`seen` is [agents, points]: each agent's D. `subsample` is the size of S."""
         self._points, self._subsample, self._rng = points, subsample, rng
         in_d_u = ~points.in_d_a
-        normals = points.labeled_normal & in_d_u
-        top_up = max(0.0, _NORMAL_SHARE - float(normals.mean()))
-        self._d_a = Deck(seen, points.in_d_a, rng)
-        self._d_u = Deck(seen, in_d_u, rng, [(normals, top_up)])
+        self._d_a = Deck(seen, points.in_d_a, rng, weights=points.weights)
+        self._d_u = Deck(seen, in_d_u, rng, weights=points.weights)
         self._next_in_d_u = np.roll(seen & in_d_u, -1, axis=1) & points.next_is_adjacent
         self.state = self._d_u.draw(walkers)
 

@@ -10,8 +10,8 @@ from trainer.export import graphs
 from trainer.fit import Progress
 from trainer.rl.curves import TrainingLog
 
-# Scaled usual values have a standard deviation of about a quarter.
-_INPUT_GAIN = 4.0
+# Usual inputs have a standard deviation of about a half.
+_INPUT_GAIN = 2.0
 
 # The points that two crops share; a power of two, as the loss halves it level by level.
 OVERLAP = 32
@@ -36,7 +36,9 @@ class _Linear(nn.Module):
         return functional.linear(inputs, self.weight, self.bias)
 
     def graph(self) -> onnx.ModelProto:
-        return graphs.linear(self.weight.numpy(force=True).T, self.bias.numpy(force=True))
+        weight, bias = self.weight.numpy(force=True).T, self.bias.numpy(force=True)
+        nodes = "product = MatMul(input, weight)  output = Add(product, bias)"
+        return graphs.from_text(nodes, weight=weight, bias=bias)
 
 
 class Encoder(nn.Module):
@@ -80,13 +82,15 @@ class Encoder(nn.Module):
         for dilation, first, second in self._blocks:
             inner = _convolve(first, hidden, hidden, dilation)
             masked_inner = _convolve(first, hidden, masked, dilation)
-            hidden = hidden[2 * dilation :] + _convolve(second, inner, inner, dilation)
-            masked = masked[2 * dilation :] + _convolve(second, inner, masked_inner, dilation)
+            hidden = hidden[..., 2 * dilation :, :] + _convolve(second, inner, inner, dilation)
+            masked = masked[..., 2 * dilation :, :] + _convolve(
+                second, inner, masked_inner, dilation
+            )
         z, z_masked = self.output(hidden), self.output(masked)
         return z, 1 - functional.cosine_similarity(z, z_masked, dim=-1)
 
     def graph(self) -> onnx.ModelProto:
-        """`forward` without a mask, for [context + points, channels]."""
+        """`forward` without a mask, and time first: [context + points, ..., channels]."""
         parts = [self.project.graph()]
         for dilation, first, second in self._blocks:
             inner = (_convolution_graph(layer, dilation) for layer in (first, second))

@@ -33,6 +33,21 @@ export function Settings({ detector }) {
   const whole = (name) => ({ ...setting(name), type: "number", min: 1 });
   const retention = (name) => ({ ...whole(name), required: true, disabled: !isAdmin });
   const nextRun = detector.next_retrain_at && `Next run: ${instant(detector.next_retrain_at)} UTC.`;
+  const cycles = html`
+    <${Card}
+      title="Cycles"
+      about="Daily and weekly patterns follow this clock from the next training on."
+    >
+      <${Form} verb="Save time zone" submit=${save}>
+        <${Field}
+          label="Time zone"
+          placeholder="That of the uploads"
+          suggestions=${Intl.supportedValuesOf("timeZone")}
+          ...${setting("cycle_timezone")}
+        />
+      <//>
+    <//>
+  `;
   return html`
     <${Card}
       title="Automatic retraining"
@@ -75,6 +90,7 @@ export function Settings({ detector }) {
         <${Checkbox} label="Keep flagged live records for review" ...${setting("keep_flagged")} />
       <//>
     <//>
+    ${detector.kind === "timeseries" && cycles}
     ${isAdmin && html`<${DeleteDetector} detector=${detector} />`}
   `;
 }

@@ -12,15 +12,17 @@ function Position({ value, range: [low, high] }) {
   return html`<${Meter} tone=${tone} from=${place(low)} to=${place(high)} mark=${place(value)} />`;
 }
 
-function Reason({ column, value, share, usual_range: range, usual_values: values }) {
+function Reason({ column, value, share, summary, usual_range: range, usual_values: values }) {
   const isNumber = typeof value === "number";
   const usual = range ? range.map(measure).join(" to ") : values && listed(values);
+  // A summary starts with the value, which is shown already.
+  const words = summary ? summary.slice(summary.indexOf(", ") + 2) : usual && `usually ${usual}`;
   return html`
     <li>
       <div><strong>${column}</strong> <small>${percent(share)} of the score</small></div>
       <div>
         <strong>${isNumber ? measure(value) : (value ?? "missing")}</strong>
-        <small>${usual && `usually ${usual}`}</small>
+        <small>${words}</small>
       </div>
       ${range && isNumber && html`<${Position} value=${value} range=${range} />`}
     </li>

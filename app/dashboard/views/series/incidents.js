@@ -14,6 +14,8 @@ import { RangeLink } from "./ranges.js";
 
 const STATUSES = { "": "Open and closed", open: "Open", closed: "Closed" };
 
+const isSilence = (incident) => incident.kind === "silence";
+
 export function Incidents({ detector }) {
   const path = pathOf(detector, "/incidents");
   const [status, setStatus] = useState("");
@@ -24,15 +26,23 @@ export function Incidents({ detector }) {
       ${row.status === "open" && html`<${Badge} tone="bad">Open<//>`}
       <div><small>${counted(row.points, "point")}</small></div>
     `,
-    Peak: (row) => score(row.peak_score),
-    Sensors: (row) => listed(row.sensors),
-    Verdict: (row) => html`<${row.label ? LabelBadge : Resemblance} ...${row} />`,
-    Actions: (row) => html`
-      <${Relabel}
-        current=${row.label}
-        save=${(label) => api.post(`${path}/${row.id}/label`, { label })}
-      />
+    Peak: (row) => !isSilence(row) && score(row.peak_score),
+    Sensors: (row) => html`
+      ${listed(row.sensors) || "All"}
+      <div><small>${row.reasons[0]?.summary}</small></div>
     `,
+    Verdict: (row) =>
+      isSilence(row)
+        ? html`<${Badge}>Silence<//>`
+        : html`<${row.label ? LabelBadge : Resemblance} ...${row} />`,
+    Actions: (row) =>
+      !isSilence(row) &&
+      html`
+        <${Relabel}
+          current=${row.label}
+          save=${(label) => api.post(`${path}/${row.id}/label`, { label })}
+        />
+      `,
   };
   const filter = html`
     <${Select}
@@ -44,7 +54,7 @@ export function Incidents({ detector }) {
   `;
   const empty = html`
     <${Empty} icon="bell" title="No ${status} incidents">
-      One opens when streamed points cross the threshold.
+      One opens when streamed points cross the threshold, or stop coming.
     <//>
   `;
   return html`

@@ -17,12 +17,21 @@ const RULES = {
     label: "Percent of usual data",
     scale: 100,
   },
+  incidents_per_week: {
+    name: "A number of incidents",
+    hint: "For each series, on data like the history.",
+    label: "Incidents a week",
+    scale: 1,
+    max: 1e6,
+    only: "timeseries",
+  },
 };
-const NAMES = Object.fromEntries(Object.entries(RULES).map(([kind, { name }]) => [kind, name]));
 
-export function Rule({ rule, save }) {
+export function Rule({ detector, rule, save }) {
+  const offered = Object.entries(RULES).filter(([, { only }]) => !only || only === detector.kind);
+  const names = Object.fromEntries(offered.map(([kind, { name }]) => [kind, name]));
   const [kind, setKind] = useState(Object.keys(rule)[0]);
-  const { hint, label, scale } = RULES[kind];
+  const { hint, label, scale, max = scale } = RULES[kind];
   const initial = kind in rule ? Number((rule[kind] * scale).toPrecision(6)) : null;
   const submit = ({ amount }) => save({ [kind]: scale ? amount / scale : true });
   return html`
@@ -31,7 +40,7 @@ export function Rule({ rule, save }) {
         <div class="fields two">
           <${Field}
             label="Set the threshold by"
-            options=${NAMES}
+            options=${names}
             value=${kind}
             hint=${hint}
             onChange=${(event) => setKind(event.target.value)}
@@ -46,7 +55,7 @@ export function Rule({ rule, save }) {
                 type="number"
                 required
                 min="0"
-                max=${scale}
+                max=${max}
                 step="any"
                 initial=${initial}
               />

@@ -66,7 +66,7 @@ export function Threshold({ detector }) {
   // The keys drop what was dragged or typed once another threshold is in force.
   const view = ({ report, threshold: { rule, value } }) => html`
     <${Tuner} key=${value} detector=${detector} report=${report} saved=${value} save=${save} />
-    <${Rule} key=${JSON.stringify(rule)} rule=${rule} save=${save} />
+    <${Rule} key=${JSON.stringify(rule)} detector=${detector} rule=${rule} save=${save} />
   `;
   return html`<${Loaded} resource=${useServing(detector)} view=${view} />`;
 }

@@ -31,9 +31,7 @@ def r_i(generator):
 
 @pytest.fixture
 def environment(z, r_i):
-    points = Points(
-        z.numpy(), r_i.numpy(), ANOMALOUS, np.zeros(ROWS, bool), np.arange(ROWS) < ROWS - 1
-    )
+    points = Points(z.numpy(), r_i.numpy(), ANOMALOUS, np.ones(ROWS), np.arange(ROWS) < ROWS - 1)
     return SeriesEnvironment(points, np.ones((1, ROWS), bool), 64, 4, np.random.default_rng(0))
 
 
