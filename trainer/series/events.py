@@ -23,6 +23,7 @@ _UNSURE_MARGIN = 1.5
 _LONGEST_GAP = 160
 _WIDEST_SPACING = 64
 _NEIGHBOURS = 8
+_LONG_EVENT = 64
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Events:
     @cached_property
     def count(self) -> int:
         return int(self.ids.max(initial=-1)) + 1
+
+    @cached_property
+    def is_long(self) -> Flags:
+        """For each event: whether it is a state, and not a moment."""
+        return np.bincount(self.ids[self.anomalous], minlength=self.count) > _LONG_EVENT
 
 
 def find_events(history: History, join_labels: bool = True) -> Events:

@@ -96,7 +96,9 @@ def _marks(history: History, events: Events) -> Marks:
     for stretch in history.stretches(past, QUIET_STEPS):
         end = timelines.bounds[timelines.owners(np.array(stretch.start)) + 1]
         past[stretch] &= stretch.stop + QUIET_STEPS < end
-    return Marks(usual, normal, events.anomalous, past)
+    brief = events.anomalous.copy()
+    brief[brief] = ~events.is_long[events.ids[brief]]
+    return Marks(usual, normal, brief, past)
 
 
 def _scores(history: History, state: SeriesState, graph: bytes, progress: Progress) -> Floats:

@@ -34,7 +34,7 @@ _BLOCKS_PER_FOLD = 4
 _STRIP = 16
 # A brief event's most surprising point stands for it, since most of a labeled range looks usual.
 # Where events are states and not moments, all of their points share this weight.
-_LONG_EVENT, _WHOLE_SHARE = 64, 0.8
+_WHOLE_SHARE = 0.8
 # Rivals are the most surprising points that nobody labeled. The agent has to tell those from
 # events, so they get most of the draws from the unlabeled set, and the highest get the most.
 _RIVALS_OF_AN_EVENT, _RIVAL_SHARE = 50, 0.7
@@ -86,12 +86,11 @@ class TrainingSet:
         highest, lowest = (each.reduce(history.runs.values) for each in (np.fmax, np.fmin))
         moved = (highest > lowest)[state.expectation.channel_of(len(highest))]
         self.inputs = Inputs(np.flatnonzero(moved).tolist(), encoder_context(options))
-        is_long = np.bincount(events.ids[events.anomalous]) > _LONG_EVENT
-        share = _STRAYED_SHARE * np.sum(~is_long) / (len(is_long) + _HALF_STRAYED_AT)
+        share = _STRAYED_SHARE * np.sum(~events.is_long) / (events.count + _HALF_STRAYED_AT)
         state = replace(state, inputs=self.inputs)
         self._scorers = SeriesScorer(state, None), _StrayingScorer(state, float(share), seed)
         most = int(np.clip(_MOST_VALUES // self.inputs.width, _FEWEST_POINTS, _MOST_POINTS))
-        self.sample = _sample(history, events, is_long, novelty, most)
+        self.sample = _sample(history, events, novelty, most)
         self.seen = np.array([self._seen_without(fold) for fold in (None, *range(FOLDS))])
         """[teams, sampled points]"""
 
@@ -129,13 +128,13 @@ class TrainingSet:
         return seen
 
 
-def _sample(history: History, events: Events, is_long: Flags, novelty: Floats, most: int) -> Sample:
+def _sample(history: History, events: Events, novelty: Floats, most: int) -> Sample:
     scored, normal = ~np.isnan(novelty), history.labels == NORMAL
     anomalous = np.flatnonzero(events.anomalous & scored)
     ranked = anomalous[np.lexsort((-novelty[anomalous], events.ids[anomalous]))]
     peaks = thinned(np.sort(ranked[np.diff(events.ids[ranked], prepend=-1) > 0]), most // 8)
-    wholes = thinned(anomalous[is_long[events.ids[anomalous]]], most // 4)
-    whole_share = _WHOLE_SHARE * is_long.mean() ** 3
+    wholes = thinned(anomalous[events.is_long[events.ids[anomalous]]], most // 4)
+    whole_share = _WHOLE_SHARE * events.is_long.mean() ** 3
 
     unlabeled = scored & (events.ids < 0) & (normal | ~history.alerted)
     most_rivals = min(max(_RIVALS_OF_AN_EVENT * events.count, len(history) // 100), most // 4)

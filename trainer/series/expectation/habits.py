@@ -40,7 +40,7 @@ class Marks(NamedTuple):
     """Clear of events and of unreviewed incidents."""
     normal: Flags
     anomalous: Flags
-    """Labeled so."""
+    """In a brief event. Those are the far end of a series' own tail."""
     past: Flags
     """In an unreviewed incident that has ended. It counts as an uploaded fault would."""
 
