@@ -55,11 +55,10 @@ class Inputs(msgspec.Struct):
             trailing(latest, _EXTREME_POINTS, np.minimum),
         )
         table = np.zeros((rows, pieces, self.width), np.float32)
-        parts = np.split(table[..., :-1], len(Surprise) + _SLOW_STATISTICS, axis=2)
-        for part, surprise in zip(parts, surprises.take(self.columns, axis=3), strict=False):
-            part[:] = surprise
-        for part, statistic in zip(parts[len(Surprise) :], slow, strict=True):
-            part[lead:] = statistic
+        shape = rows, pieces, len(Surprise) + _SLOW_STATISTICS, len(self.columns)
+        parts = table[..., :-1].reshape(shape, copy=False).transpose(2, 0, 1, 3)
+        parts[: len(Surprise)] = surprises.take(self.columns, axis=3)
+        parts[len(Surprise) :, lead:] = slow
         table[lead:, :, -1] = novelty(surprises[:, lead:])
         # Linear among usual points, and logarithmic among faults.
         return np.arcsinh(2 * table)
