@@ -17,6 +17,8 @@ CONTEXT_POINTS = 128
 _ENCODED = (Surprise.JUMP, Surprise.POINT)
 _EXTREME_POINTS = 64
 _SLOW_STATISTICS = 4
+# Among alerts, the agent's belief says more than size does. This changes ranks, and no verdict.
+_POWER_PAST_THE_LIMIT = 1 / 6
 
 
 class Inputs(msgspec.Struct):
@@ -81,7 +83,10 @@ class Blend(msgspec.Struct):
     agent: float = 0.0
 
     def score(self, novelty: Floats, belief: Floats | float) -> Floats:
-        return np.hypot(self.novelty * novelty.astype(np.float64), self.agent * belief)
+        weighted = self.novelty * novelty.astype(np.float64)
+        if self.agent:
+            weighted = np.minimum(weighted, weighted**_POWER_PAST_THE_LIMIT)
+        return np.hypot(weighted, self.agent * belief)
 
 
 class SeriesState(msgspec.Struct, tag="timeseries/2"):
