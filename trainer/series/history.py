@@ -32,6 +32,10 @@ class History:
     def _bounds(self) -> Indices:
         return np.append(self.runs.starts, len(self))
 
+    @property
+    def run_lengths(self) -> Indices:
+        return np.diff(self._bounds)
+
     def run_of(self, points: Indices) -> Indices:
         return self.runs.starts.searchsorted(points, side="right") - 1
 

@@ -96,9 +96,9 @@ def _marks(history: History, events: Events) -> Marks:
     for stretch in history.stretches(past, QUIET_STEPS):
         end = timelines.bounds[timelines.owners(np.array(stretch.start)) + 1]
         past[stretch] &= stretch.stop + QUIET_STEPS < end
-    brief = events.anomalous.copy()
-    brief[brief] = ~events.is_long[events.ids[brief]]
-    return Marks(usual, normal, brief, past)
+    has_usual_points = np.logical_or.reduceat(usual, history.runs.starts)
+    amid_usual = events.anomalous & has_usual_points.repeat(history.run_lengths)
+    return Marks(usual, normal, amid_usual, past)
 
 
 def _scores(history: History, state: SeriesState, graph: bytes, progress: Progress) -> Floats:

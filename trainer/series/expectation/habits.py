@@ -40,7 +40,7 @@ class Marks(NamedTuple):
     """Clear of events and of unreviewed incidents."""
     normal: Flags
     anomalous: Flags
-    """In a brief event. Those are the far end of a series' own tail."""
+    """In an event. A run that is all fault is only an example, and says nothing of habits."""
     past: Flags
     """In an unreviewed incident that has ended. It counts as an uploaded fault would."""
 
