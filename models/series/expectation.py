@@ -123,7 +123,7 @@ class Expectation(msgspec.Struct):
                 errors, (signals[..., self.related] - given) / own.spread[:, channels:]
             )
             doubts = None if doubts is None else _beside(doubts, np.zeros(len(self.related)))
-        errors = np.maximum(np.minimum(errors, _FARTHEST), -_FARTHEST).astype(np.float32)
+        errors = errors.clip(-_FARTHEST, _FARTHEST).astype(np.float32)
         return Expected(signals, centres, spreads, errors, doubts)
 
     def _given_the_others(self, own: Baselines, signals: Floats) -> Floats:
@@ -138,7 +138,7 @@ class Expectation(msgspec.Struct):
 
 
 def signals_of(own: Baselines, times: Indices, values: Floats) -> Floats:
-    signals = np.maximum(np.minimum(values, LARGEST, dtype=np.float64), -LARGEST) / own.gain
+    signals = values.astype(np.float64).clip(-LARGEST, LARGEST) / own.gain
     if own.is_counter.any():
         signals = np.where(own.is_counter, rates(signals, _steps(own, times)), signals)
     if own.pivot.any():

@@ -138,7 +138,7 @@ def _offset_and_scale(own: Baselines, expected: Expected) -> tuple[Floats, Float
         offset = np.nan_to_num(robust.median(early))
         # Its first points show how a series moves, and the lender how far such moves lead in time.
         moves = robust.usual_size(np.diff(early, axis=0)) / own.stride
-        scale = np.fmax(np.fmax(robust.deviation(early - offset), moves), grain)
+        scale = np.fmax.reduce([robust.deviation(early - offset), moves, grain])
         # What one stage takes for a gross fault stays out of the next.
         later = errors[stage : 2 * stage]
         later[(scale > 0) & (np.abs(later - offset) > _GROSS * robust.caution(stage) * scale)] = (

@@ -60,10 +60,8 @@ def surprises(
     found[Surprise.LASTING] = _agreed(sums[32][-points:] / 32, 2 * brief)
 
     moves = np.abs(np.diff(errors[-(points + ROUGH_WIDTH) :], axis=0)) / stride
-    found[Surprise.ROUGH] = trailing(
-        filled(np.minimum(moves, _MOST_NOISE) - 1), ROUGH_WIDTH, np.add
-    )
-    found[Surprise.ROUGH] /= ROUGH_WIDTH
+    moves = np.minimum(moves, _MOST_NOISE) - 1
+    found[Surprise.ROUGH] = trailing(filled(moves), ROUGH_WIDTH, np.add) / ROUGH_WIDTH
 
     # The first signal of a counter is unknown, so the count stops short of it.
     still = signals[2:] == signals[1:-1]
@@ -85,7 +83,9 @@ def jumps_of(errors: Floats) -> Floats:
     level = errors[:-1]
     for lag in _MEDIAN_LAGS:
         first, second, third = level[: -2 * lag], level[lag:-lag], level[2 * lag :]
-        level = np.fmax(np.fmin(first, second), np.fmin(np.fmax(first, second), third))
+        lower, upper = np.fmin(first, second), np.fmax(first, second)
+        upper = np.fmin(upper, third)
+        level = np.fmax(lower, upper)
     return errors[RECENT_LEVEL_POINTS:] - level
 
 
@@ -108,9 +108,11 @@ def filled(errors: Floats) -> Floats:
 
 def beyond_doubt(errors: Floats, doubts: Floats | None) -> Floats:
     """Less what the uncertainty of a trend can account for."""
-    return errors if doubts is None else errors - np.maximum(np.minimum(errors, doubts), -doubts)
+    return errors if doubts is None else errors - errors.clip(-doubts, doubts)
 
 
 def _agreed(first: Floats, second: Floats) -> Floats:
     """The one nearer to 0, or 0 if their signs differ."""
-    return np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), 0))
+    lower, upper = np.minimum(first, second), np.maximum(first, second)
+    upper = np.minimum(upper, 0)
+    return np.maximum(lower, upper)

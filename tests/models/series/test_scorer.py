@@ -82,7 +82,7 @@ def test_labeled_anomalies_are_scored_out_of_fold(trained, history):
 def test_a_labeled_kind_of_fault_is_caught_again_at_any_time(trained):
     flags = trained.flags(readings(6000, seed=1, faults=[slice(4830, 4930)]))
     assert flags[4860:4930].mean() > 0.9
-    assert np.delete(flags, slice(4830, 5000)).mean() < 0.005
+    assert np.delete(flags, slice(4830, 4930 + trained.scorer.context)).mean() < 0.005
 
 
 def test_a_point_unlike_the_labels_is_blamed_with_a_band_in_its_own_units(trained):

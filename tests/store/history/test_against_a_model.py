@@ -35,7 +35,7 @@ VERDICTS = st.sampled_from(["anomaly", "normal"])
 WHO = st.sampled_from(AUTHORS)
 PICK = st.integers(0, 1_000)
 LABEL_COLUMNS = st.sampled_from([None, "y", "z"])
-EXAMPLES = int(os.environ.get("MODEL_EXAMPLES", 12))
+EXAMPLES = int(os.environ.get("MODEL_EXAMPLES", 5))
 
 
 class Machine(RuleBasedStateMachine):

@@ -140,7 +140,7 @@ def _usual_moves(errors: Floats) -> tuple[Floats, Floats]:
     stride = robust.usual_size(moves)
     # Where most points repeat the one before, a single move is all that there is to go by.
     still = ~(robust.deviation(moves) > stride / 4)
-    jitter, stride = np.where(still, np.fmax([jitter, stride], 1), [jitter, stride])
+    jitter[still], stride[still] = np.fmax(jitter[still], 1), np.fmax(stride[still], 1)
     return np.maximum(jitter, 1e-6).astype(np.float32), stride.astype(np.float32)
 
 
@@ -167,10 +167,9 @@ def _second_peak(heights: Floats) -> Floats:
     """The highest that is parted from the very highest by a dip to under half of its height."""
     places = np.arange(len(heights)).reshape(-1, *[1] * (heights.ndim - 1))
     later = places > heights.argmax(axis=0)
-    dips = np.minimum(
-        np.minimum.accumulate(np.where(later, heights, np.inf)),
-        np.minimum.accumulate(np.where(later, np.inf, heights)[::-1])[::-1],
-    )
+    after, before = np.where(later, heights, np.inf), np.where(later, np.inf, heights)
+    after, before = np.minimum.accumulate(after), np.minimum.accumulate(before[::-1])
+    dips = np.minimum(after, before[::-1])
     return (heights * (dips < heights / 2)).max(axis=0)
 
 

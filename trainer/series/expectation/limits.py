@@ -47,7 +47,7 @@ def set_limits(every: Sequence[Habits], watched: Flags, log_spreads: Floats) -> 
     limits[:, :, list(WIDTHS)] += _room(every, watched, highest)[:, None, None]
     limits[:, :, Surprise.JUMP] = np.maximum(limits[:, :, Surprise.JUMP], _eventful_jump(every))
     by_habit = [_by_habit(*each) for each in zip(every, floors, strict=True)]
-    limits = np.maximum(limits, np.minimum(by_habit, most))
+    limits = limits.clip(min=np.array(by_habit).clip(max=most))
     limits[:, 0, Surprise.ROUGH] = _UNWATCHED
     return np.where(watched[:, None, None], limits, _UNWATCHED).astype(np.float32)
 
@@ -58,7 +58,7 @@ def _room(every: Sequence[Habits], watched: Flags, highest: Floats) -> Floats:
     shared = np.nan_to_num(np.fmax(own, robust.median(own)))
     for_wander, for_drift = _WANDER_ROOM * shared.swapaxes(0, 1) ** 3
     enough = _RETURNING_ROOM * highest[:, :, Surprise.POINT].max(axis=1)
-    return np.maximum(for_drift, np.minimum(for_wander, enough))
+    return for_wander.clip(max=enough).clip(min=for_drift)
 
 
 def _past_the_record(highest: Floats, log_spreads: Floats) -> Floats:
@@ -77,7 +77,8 @@ def _by_habit(own: Habits, floors: Floats) -> Floats:
     limits = _HABIT_MARGIN * own.second
     # Labels take the greatest peaks away, but a heavy tail goes on beyond those that are left.
     highest = _HABIT_MARGIN * own.highest
-    limits = np.maximum(limits, np.minimum(_HABIT_MARGIN * own.second_of_all, highest**2 / floors))
+    tail = np.minimum(_HABIT_MARGIN * own.second_of_all, highest**2 / floors)
+    limits = np.maximum(limits, tail)
     # The length of a freeze has a longer tail than any size.
     limits[:, Surprise.FROZEN] *= 2
     limits[:, Surprise.JUMP] = _NORMAL_MARGIN * own.jumps[-1]
