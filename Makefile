@@ -8,9 +8,8 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/anomalyd demo
 
-# More workers than a small machine has cores, since many tests wait for a timeout or a restart.
 test: lint
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check
