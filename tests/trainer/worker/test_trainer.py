@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from contextlib import suppress
 
 import psutil
 
@@ -30,8 +31,11 @@ def under_way(api, job, since=None):
 
 
 def training_child(trainer):
-    children = psutil.Process(trainer.pid).children()
-    return next((each for each in children if "spawn_main" in " ".join(each.cmdline())), None)
+    for child in psutil.Process(trainer.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            if "spawn_main" in " ".join(child.cmdline()):
+                return child
+    return None
 
 
 def test_a_job_outlives_its_trainer_and_an_upload_outlives_the_api(empty_database):
